@@ -187,11 +187,12 @@ def _is_running(process: int) -> bool:
     return True
 
 
-def write_text(path: Path, text: str) -> None:
-    with atomic_path(path) as draft:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+def write_text(path: Path, text: str | Iterable[str]) -> None:
+    with atomic_path(path) as draft, open(draft, "wb") as stream:
+        stream.writelines(part.encode(errors="replace") for part in ([text] if isinstance(text, str) else text))
 
 
+FORMULA_SIGNS = '=+-@"'
 _BREAKS = str.maketrans("\t\r\n", "   ")
 
 
@@ -201,7 +202,7 @@ def cell(value: object) -> str:
         return "" if value is None else str(value)
     if not value.isprintable():
         value = value.translate(_BREAKS)
-    return "'" + value if value.startswith(("=", "+", "-", "@", '"')) and len(value) > 1 else value
+    return "'" + value if len(value) > 1 and value[0] in FORMULA_SIGNS else value
 
 
 def table_text(columns: Sequence[str], rows: Iterable[Iterable[object]]) -> str:

@@ -4,13 +4,16 @@ import dataclasses
 import gzip
 import itertools
 import json
+import math
 import os
 import pty
+import random
 import re
 import subprocess
 import sys
 
 import cyvcf2
+import numpy as np
 import pysam
 import pytest
 
@@ -23,7 +26,7 @@ from avp.records.genome import Call, InHouse
 from avp.records.phenotype import Diagnosis, Finding
 from avp.records.ranking import NOTICE
 from avp.records.structural import Structural
-from avp.report import table, terminal, wording, write_account, write_genes, write_ranking
+from avp.report import document, table, terminal, wording, write_account, write_genes, write_ranking
 
 DESIGNED = """rank gene score chrom pos ref alt genotype consequence inheritance acmg_class acmg_criteria disease
     transcript hgvs_c hgvs_p frequency depth allele_fraction clinvar partner flags"""
@@ -72,7 +75,22 @@ def test_tsv_and_json_hold_the_same_exact_values(whole, tmp_path):
 @pytest.mark.parametrize("gene", ["ANKRD11", "=cmd()", "-1+1", "a\tb", "a\nb", "a\rb", '"a'])
 def test_a_files_text_stays_text_in_a_table(ranking, gene):
     ranking.variants[3].candidate.gene = gene
-    assert table.variants_text(ranking.variants) == table_text(table.COLUMNS, map(table.row, ranking.variants))
+    columns = table.variant_columns(ranking.variants)
+    assert "".join(table.variants_tsv(ranking.variants)) == table_text(list(columns), table.rows(columns))
+
+
+def test_decimals_are_spelt_as_python_spells_them():
+    rng = random.Random(1)
+    values = [sign * rng.random() * 10.0**power for power in range(-320, 300) for sign in (1, -1)]
+    values += [rng.random() * 10 ** rng.uniform(-12, 1) for _ in range(5000)]
+    values += [0.0, -0.0, 1e-4, 1e-5, 1e-7, 1e-10, 1e15, 1e16, 1.0, math.inf, math.nan, np.float64(2e-6)]
+    assert table.decimals([None, *values]) == ["", *map(str, values)]
+
+
+@pytest.mark.parametrize("top", [0, 1, table.ROWS_AT_ONCE, None])
+def test_json_in_parts_is_the_whole_document(whole, top):
+    assert len(whole.variants) > table.ROWS_AT_ONCE
+    assert b"".join(document.ranking_json(whole, top)) == document.encode(document.ranking(whole, top))
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 import sys
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from avp.files import write_text
@@ -82,9 +82,9 @@ def _write_ranking(
 
         _emit(ranking_report(ranking, top, secondary_findings, reanalysis), path)
     elif ending == ".json":
-        _emit(document.text(document.ranking(ranking, top, reanalysis)), path)
+        _emit(map(bytes.decode, document.ranking_json(ranking, top, reanalysis)), path)
     elif ending == ".tsv":
-        _emit(table.variants_text(ranking.variants[:top], reanalysis), path)
+        _emit(table.variants_tsv(ranking.variants[:top], reanalysis), path)
     else:
         _emit(terminal.ranking(ranking, top, reanalysis), path)
 
@@ -116,7 +116,7 @@ def _write_genes(ranking: GeneRanking, path: Path | None, top: int | None) -> No
     elif ending == ".json":
         _emit(document.text(document.genes(ranking, top)), path)
     elif ending == ".tsv":
-        _emit(table.genes_text(ranking.genes[:top]), path)
+        _emit(table.genes_tsv(ranking.genes[:top]), path)
     else:
         _emit(terminal.genes(ranking, top), path)
 
@@ -136,8 +136,8 @@ def write_account(account: Account, path: Path | None) -> None:
         _emit(terminal.account(account), path)
 
 
-def _emit(text: str, path: Path | None) -> None:
+def _emit(text: str | Iterable[str], path: Path | None) -> None:
     if path:
         write_text(path, text)
     else:
-        sys.stdout.write(text)
+        sys.stdout.writelines([text] if isinstance(text, str) else text)

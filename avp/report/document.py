@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import orjson
@@ -17,7 +18,6 @@ from avp.report.earlier import FORMAT_VERSION
 from avp.report.entries import likely_answers
 
 Document = dict[str, Any]
-_BLANK: Document = dict.fromkeys((*table.COLUMNS, "secondary"))
 
 
 def encode(document: object) -> bytes:
@@ -34,23 +34,30 @@ def text(document: object) -> str:
 
 
 def ranking(result: Ranking, top: int | None = None, reanalysis: Reanalysis | None = None) -> Document:
-    shown = result.variants[:top]
-    variants = [variant(ranked, result.genome) for ranked in shown]
     document = _header("ranking", result) | reading(result.genome) | {"convincing": bool(result.convincing)}
     document["likely_answers"] = [entry.best.rank for entry in likely_answers(result)]
     document["observations"] = result.observations
     if reanalysis:
         document["reanalysis"] = {"causes": reanalysis.causes, "gone": reanalysis.gone}
-        for cells, ranked in zip(variants, shown, strict=True):
-            cells.update(zip(CHANGE_COLUMNS, reanalysis.of(ranked), strict=True))
-    return document | {"variants": variants}
+    return document | {"variants": variants(result.variants[:top], result.genome, reanalysis)}
+
+
+def ranking_json(result: Ranking, top: int | None = None, reanalysis: Reanalysis | None = None) -> Iterator[bytes]:
+    """`ranking`, encoded in parts, so that a genome's is never in memory whole."""
+    end = b"]}\n"
+    yield encode(ranking(result, 0, reanalysis)).removesuffix(end)
+    for number, some in enumerate(table.in_parts(result.variants[:top])):
+        yield b"," * bool(number)
+        yield encode(variants(some, result.genome, reanalysis))[1:-2]
+    yield end
 
 
 def genes(result: GeneRanking, top: int | None = None) -> Document:
-    rows = []
-    for gene in result.genes[:top]:
-        cells: Document = dict(zip(table.GENE_COLUMNS, table.gene_row(gene), strict=True))
-        rows.append(cells | {"explanation": gene.explanation} if gene.explanation else cells)
+    shown = result.genes[:top]
+    rows = _records(table.gene_columns(shown))
+    for cells, gene in zip(rows, shown, strict=True):
+        if gene.explanation:
+            cells["explanation"] = gene.explanation
     return _header("genes", result) | {"genes": rows}
 
 
@@ -62,42 +69,56 @@ def account(result: Account) -> Document:
         "query": result.query,
         "outcome": summary.outcome(result),
         "observations": result.ranking.observations,
-        "variants": [variant(ranked, genome) for ranked in result.ranked],
+        "variants": variants(result.ranked, genome),
         "removed": result.removed,
     }
 
 
-def variant(ranked: RankedVariant, genome: Genome) -> Document:
+def variants(shown: Sequence[RankedVariant], genome: Genome, reanalysis: Reanalysis | None = None) -> list[Document]:
     """The ranking's columns and, for an explained variant, all of its evidence."""
-    cells = _BLANK.copy()  # quicker than growing a new one
-    cells.update(zip(table.COLUMNS, table.row(ranked)))  # noqa: B905
-    cells["secondary"] = bool(ranked.secondary)
-    if ranked.candidate.verdicts:
-        cells["verdicts"] = ranked.candidate.verdicts
-    if ranked.explanation:
-        candidate = ranked.candidate
-        cells["explanation"] = ranked.explanation
-        cells["evidence"] = {
-            "acmg": ranked.acmg.criteria,
-            "scores": candidate.scores,
-            "popmax": candidate.popmax,
-            "homozygotes": candidate.homozygotes,
-            "clinvar_stars": candidate.clinvar_stars,
-            "failed_filter": candidate.failed_filter,
-            "in_trans": ranked.inheritance.in_trans,
-            "structural": candidate.structural,
-            "calls": [
-                {
-                    "sample": person.name,
-                    "genotype": wording.genotype(call),
-                    "depth": call.depth,
-                    "reads": call.reads,
-                    "quality": call.quality,
-                }
-                for person, call in zip(genome.family, candidate.calls, strict=False)
-            ],
-        }
-    return cells
+    rows = _records(table.variant_columns(shown) | {"secondary": [bool(ranked.secondary) for ranked in shown]})
+    for cells, ranked in zip(rows, shown, strict=True):
+        if ranked.candidate.verdicts:
+            cells["verdicts"] = ranked.candidate.verdicts
+        if ranked.explanation:
+            cells |= {"explanation": ranked.explanation, "evidence": _evidence(ranked, genome)}
+        if reanalysis:
+            cells.update(zip(CHANGE_COLUMNS, reanalysis.of(ranked), strict=True))
+    return rows
+
+
+def _records(columns: table.Columns) -> list[Document]:
+    """To copy a row and fill in a column at a time is quicker than to grow each."""
+    blank = dict.fromkeys(columns)
+    rows = [blank.copy() for _ in columns["rank"]]
+    for name, values in columns.items():
+        for cells, value in zip(rows, values, strict=True):
+            cells[name] = value
+    return rows
+
+
+def _evidence(ranked: RankedVariant, genome: Genome) -> Document:
+    candidate = ranked.candidate
+    return {
+        "acmg": ranked.acmg.criteria,
+        "scores": candidate.scores,
+        "popmax": candidate.popmax,
+        "homozygotes": candidate.homozygotes,
+        "clinvar_stars": candidate.clinvar_stars,
+        "failed_filter": candidate.failed_filter,
+        "in_trans": ranked.inheritance.in_trans,
+        "structural": candidate.structural,
+        "calls": [
+            {
+                "sample": person.name,
+                "genotype": wording.genotype(call),
+                "depth": call.depth,
+                "reads": call.reads,
+                "quality": call.quality,
+            }
+            for person, call in zip(genome.family, candidate.calls, strict=False)
+        ],
+    }
 
 
 def phenotype(patient: Phenotype) -> Document:

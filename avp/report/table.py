@@ -2,98 +2,144 @@
 
 from __future__ import annotations
 
-import itertools
+import re
 from collections.abc import Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
+import orjson
 
-from avp.files import table_text
+from avp.files import FORMULA_SIGNS, table_text
 from avp.records.ranking import Account, RankedGene, RankedVariant
 from avp.report import wording
 from avp.report.changes import CHANGE_COLUMNS, Reanalysis
 
-COLUMNS = (
-    *("rank", "gene", "score", "chrom", "pos", "ref", "alt", "genotype", "consequence", "inheritance"),
-    *("acmg_class", "acmg_criteria", "disease", "transcript", "hgvs_c", "hgvs_p", "frequency", "depth"),
-    *("allele_fraction", "clinvar", "partner", "flags", "disease_id", "acmg_points", "end"),
-    *("classification", "classification_source", "event", "runner_up", "runner_up_id"),
-    *("in_house_alleles", "in_house_homozygotes", "in_house_families"),
-)
-GENE_COLUMNS = ("rank", "gene", "score", "disease", "disease_id")
-ROWS_AT_ONCE = 2000
-_FORMULA = np.isin(np.arange(256), list(b'-=+@"'))  # by a cell's first byte
+Columns = dict[str, list[Any]]
+Ranked = TypeVar("Ranked", RankedVariant, RankedGene)
+
+ROWS_AT_ONCE = 500  # so few stay in the processor's cache from one column to the next
+_DECIMALS = {"score", "frequency", "allele_fraction"}
+NUMBERS = _DECIMALS | {"rank", "pos", "depth", "acmg_points", "end", "previous_rank"}
+NUMBERS |= {"in_house_alleles", "in_house_homozygotes", "in_house_families"}
+_SHORT_EXPONENT = re.compile(r"e-(?=\d\b)")
 
 
-def row(variant: RankedVariant, missing: str | None = None) -> tuple[object, ...]:
-    """The values of COLUMNS. The score keeps every digit, so that writing it makes no ties."""
-    candidate, acmg = variant.candidate, variant.acmg
-    call = candidate.calls[0]
-    runner_up_id, runner_up = variant.runner_up or ("", "")
-    return (
-        variant.rank,
-        candidate.gene,
-        float(variant.score),
-        candidate.chrom,
-        candidate.pos,
-        candidate.ref,
-        candidate.alt,
-        wording.genotype(call),
-        candidate.consequence,
-        variant.inheritance.mode,
-        acmg.label,
-        wording.criteria(tuple(acmg.criteria.items())),
-        variant.disease_name,
-        candidate.transcript,
-        candidate.hgvs_c,
-        candidate.hgvs_p,
-        missing if candidate.frequency is None else candidate.frequency,
-        missing if call.depth is None else call.depth,
-        missing if call.fraction is None else int(call.fraction * 1000 + 0.5) / 1000,
-        candidate.clinvar,
-        variant.partner.key if variant.partner else "",
-        "; ".join(wording.flags(variant)),
-        variant.disease_id,
-        acmg.points,
-        candidate.structural.end if candidate.structural else missing,
-        *wording.classification(variant),
-        wording.event(candidate),
-        runner_up,
-        runner_up_id,
-        *(candidate.in_house[:3] if candidate.in_house else (missing, missing, missing)),
-    )
-
-
-def variants_text(variants: Sequence[RankedVariant], reanalysis: Reanalysis | None = None) -> str:
+def variant_columns(variants: Sequence[RankedVariant], reanalysis: Reanalysis | None = None) -> Columns:
+    """The score keeps every digit, so that writing it makes no ties."""
+    candidates, acmg = [v.candidate for v in variants], [v.acmg for v in variants]
+    calls, in_house = [c.calls[0] for c in candidates], [c.in_house for c in candidates]
+    classes = [wording.classification(v) for v in variants]
+    shared = list(map(id, acmg))  # there are few sets of criteria, and each is worded once
+    distinct = dict(zip(shared, acmg, strict=True))
+    criteria = {key: wording.criteria(tuple(each.criteria.items())) for key, each in distinct.items()}
+    fractions = [call.fraction for call in calls]
+    columns: Columns = {
+        "rank": [v.rank for v in variants],
+        "gene": [c.gene for c in candidates],
+        "score": [float(v.score) for v in variants],
+        "chrom": [c.chrom for c in candidates],
+        "pos": [c.pos for c in candidates],
+        "ref": [c.ref for c in candidates],
+        "alt": [c.alt for c in candidates],
+        "genotype": [wording.genotype(call) for call in calls],
+        "consequence": [c.consequence for c in candidates],
+        "inheritance": [v.inheritance.mode for v in variants],
+        "acmg_class": [each.label for each in acmg],
+        "acmg_criteria": [criteria[key] for key in shared],
+        "disease": [v.disease_name for v in variants],
+        "transcript": [c.transcript for c in candidates],
+        "hgvs_c": [c.hgvs_c for c in candidates],
+        "hgvs_p": [c.hgvs_p for c in candidates],
+        "frequency": [c.frequency for c in candidates],
+        "depth": [call.depth for call in calls],
+        "allele_fraction": [None if share is None else (share * 1000.0 + 0.5) // 1.0 / 1000.0 for share in fractions],
+        "clinvar": [c.clinvar for c in candidates],
+        "partner": [v.partner.key if v.partner else "" for v in variants],
+        "flags": ["; ".join(wording.flags(v)) if v.flags or v.secondary else "" for v in variants],
+        "disease_id": [v.disease_id for v in variants],
+        "acmg_points": [each.points for each in acmg],
+        "end": [c.structural and c.structural.end for c in candidates],
+        "classification": [label for label, _ in classes],
+        "classification_source": [source for _, source in classes],
+        "event": [c.structural.event if c.structural else "" for c in candidates],
+        "runner_up": [v.runner_up[1] if v.runner_up else "" for v in variants],
+        "runner_up_id": [v.runner_up[0] if v.runner_up else "" for v in variants],
+        "in_house_alleles": [seen and seen.alleles for seen in in_house],
+        "in_house_homozygotes": [seen and seen.homozygotes for seen in in_house],
+        "in_house_families": [seen and seen.families for seen in in_house],
+    }
     if reanalysis:
-        return table_text(COLUMNS + CHANGE_COLUMNS, (row(v) + reanalysis.of(v) for v in variants))
-    return _quick_text(COLUMNS, (row(variant, "") for variant in variants), signed="acmg_points")
+        changes = [reanalysis.of(variant) for variant in variants]
+        columns |= {name: [change[place] for change in changes] for place, name in enumerate(CHANGE_COLUMNS)}
+    return columns
 
 
-def gene_row(gene: RankedGene) -> tuple[object, ...]:
-    return gene.rank, gene.gene, float(gene.score), gene.disease_name, gene.disease_id
+def gene_columns(genes: Sequence[RankedGene]) -> Columns:
+    return {
+        "rank": [g.rank for g in genes],
+        "gene": [g.gene for g in genes],
+        "score": [float(g.score) for g in genes],
+        "disease": [g.disease_name for g in genes],
+        "disease_id": [g.disease_id for g in genes],
+    }
 
 
-def genes_text(genes: Sequence[RankedGene]) -> str:
-    return _quick_text(GENE_COLUMNS, map(gene_row, genes), signed="score")
+def rows(columns: Columns) -> Iterator[tuple[Any, ...]]:
+    return zip(*columns.values(), strict=True)
+
+
+def in_parts(ranked: Sequence[Ranked]) -> Iterator[Sequence[Ranked]]:
+    return (ranked[start : start + ROWS_AT_ONCE] for start in range(0, len(ranked), ROWS_AT_ONCE))
+
+
+def variants_tsv(variants: Sequence[RankedVariant], reanalysis: Reanalysis | None = None) -> Iterator[str]:
+    """In parts, so that a genome's is never in memory whole."""
+    yield table_text(list(variant_columns([], reanalysis)), [])
+    for some in in_parts(variants):
+        yield _lines(variant_columns(some, reanalysis), signed="acmg_points")
+
+
+def genes_tsv(genes: Sequence[RankedGene]) -> Iterator[str]:
+    yield table_text(list(gene_columns([])), [])
+    for some in in_parts(genes):
+        yield _lines(gene_columns(some), signed="score")
 
 
 def account_text(account: Account) -> str:
-    rows = [(*row(variant), "", "") for variant in account.ranked]
+    columns = variant_columns(account.ranked)
+    lines = [(*row, "", "") for row in rows(columns)]
     for removed in account.removed:
         cells = dict(zip(("chrom", "pos", "ref", "alt"), removed.variant.rsplit("-", 3), strict=False))
         cells["gene"] = removed.gene
-        rows.append((*map(cells.get, COLUMNS), removed.filter, removed.detail))
-    return table_text((*COLUMNS, "filter", "filter_detail"), rows)
+        lines.append((*map(cells.get, columns), removed.filter, removed.detail))
+    return table_text((*columns, "filter", "filter_detail"), lines)
 
 
-def _quick_text(columns: Sequence[str], rows: Iterator[tuple[object, ...]], signed: str) -> str:
-    """What `table_text` gives, without a look at each cell unless some cell needs escaping."""
-    line, at, parts = "\t".join(["%s"] * len(columns)) + "\n", columns.index(signed), [table_text(columns, [])]
-    while some := list(itertools.islice(rows, ROWS_AT_ONCE)):
-        text = "".join([line % cells for cells in some])
-        letters = np.frombuffer(text.encode(errors="replace"), np.uint8)
-        breaks = np.flatnonzero(letters <= ord("\r"))
-        negatives = sum([cells[at] < 0 for cells in some])  # type: ignore[operator]
-        plain = len(breaks) == len(some) * len(columns) and _FORMULA[letters[breaks[:-1] + 1]].sum() == negatives
-        parts.append(text if plain else table_text(columns, some).removeprefix(parts[0]))
-    return "".join(parts)
+def _lines(columns: Columns, signed: str) -> str:
+    """The rows that `table_text` gives, without a look at each cell unless some cell needs escaping."""
+    cells = [as_texts(name, values) for name, values in columns.items()]
+    text = "\n".join(map("\t".join, zip(*cells, strict=True))) + "\n"
+    letters = np.frombuffer(text.encode(errors="replace"), np.uint8)
+    breaks = np.flatnonzero(letters <= ord("\r"))
+    initials = letters[1:].take(breaks[:-1]).tobytes()
+    like_formulas = len(initials) - len(initials.translate(None, FORMULA_SIGNS.encode()))
+    negatives = len([value for value in columns[signed] if value < 0])
+    if len(breaks) == len(cells) * len(cells[0]) and like_formulas == negatives:
+        return text
+    return table_text(list(columns), rows(columns)).partition("\n")[2]
+
+
+def as_texts(name: str, values: list[Any]) -> list[str]:
+    """A column's values, not yet escaped."""
+    if name in _DECIMALS:
+        return decimals(values)
+    return ["" if value is None else f"{value}" for value in values] if name in NUMBERS else values
+
+
+def decimals(values: list[float | None]) -> list[str]:
+    """As `str` spells each. orjson finds the digits ten times as fast, but has 1e-7 for 1e-07 and 0.00001 for 1e-05."""
+    texts = _SHORT_EXPONENT.sub("e-0", orjson.dumps(values, option=orjson.OPT_SERIALIZE_NUMPY).decode())[1:-1]
+    return [
+        "" if value is None else text if 1e-4 <= value < 1e16 or 0.0 <= value < 1e-5 else str(value)
+        for value, text in zip(values, texts.split(","), strict=False)
+    ]

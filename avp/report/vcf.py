@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import re
 import tempfile
@@ -21,6 +22,8 @@ from avp.records.ranking import NOTICE, RankedVariant, Ranking
 from avp.report import table, wording
 from avp.report.changes import CHANGE_COLUMNS, Reanalysis
 from avp.report.family_vcf import FamilyVcf, Row, Source
+
+Scored = tuple[RankedVariant, str]  # with its entry in AVP
 
 DETAILS = (
     *("gene", "rank", "score", "inheritance", "acmg_class", "acmg_criteria", "disease_id", "partner", "flags"),
@@ -94,14 +97,14 @@ def _lines(
     """A variant is taken out of `unplaced` when its record is met."""
     yield from (f"{line}\n" for line in _header(vcf, ranking, reanalysis))
     proband = ranking.genome.family[0].name
-    by_position: dict[int, list[RankedVariant]] = {}
-    for variant in variants:
-        by_position.setdefault(_as_written(variant.candidate)[0], []).append(variant)
+    by_position: dict[int, list[Scored]] = {}
+    for variant, details in zip(variants, _details(variants, reanalysis), strict=True):
+        by_position.setdefault(_as_written(variant.candidate)[0], []).append((variant, details))
     for row in vcf.rows():
         here = by_position.get(row.pos, []) if proband in row.calls or not row.calls else []
         if here or "AVP" in row.site[7]:
             kept = _OURS.sub("", row.site[7]).strip(";")
-            row.site[7] = ";".join([kept] * (kept not in ("", ".")) + _scores(row, here, reanalysis, unplaced)) or "."
+            row.site[7] = ";".join([kept] * (kept not in ("", ".")) + _scores(row, here, unplaced)) or "."
         yield vcf.line(row)
 
 
@@ -124,21 +127,28 @@ def _header(vcf: FamilyVcf, ranking: Ranking, reanalysis: Reanalysis | None) -> 
     yield vcf.columns
 
 
-def _scores(
-    row: Row, here: list[RankedVariant], reanalysis: Reanalysis | None, unplaced: dict[int, RankedVariant]
-) -> list[str]:
+def _details(variants: list[RankedVariant], reanalysis: Reanalysis | None) -> Iterator[str]:
+    """Each variant's entry in AVP, after its allele's number."""
+    escaped = functools.cache(lambda text: text.replace("; ", ",").translate(_ESCAPES))
+    for some in table.in_parts(variants):
+        columns = table.variant_columns(some, reanalysis)
+        cells = (
+            table.as_texts(name, columns[name]) if name in table.NUMBERS else map(escaped, columns[name])
+            for name in (*DETAILS, *(CHANGE_COLUMNS if reanalysis else ()))
+        )
+        yield from map("|".join, zip(*cells, strict=True))
+
+
+def _scores(row: Row, here: list[Scored], unplaced: dict[int, RankedVariant]) -> list[str]:
     alts = row.site[4].upper().split(",")
     best: dict[int, RankedVariant] = {}
     entries = []
-    for variant in here:
+    for variant, details in here:
         if (allele := _allele(variant.candidate, row, alts)) is None:
             continue
         best.setdefault(allele, variant)
         unplaced.pop(variant.rank, None)
-        cells = dict(zip(table.COLUMNS, table.row(variant), strict=True))
-        values = (allele + 1, *map(cells.get, DETAILS), *(reanalysis.of(variant) if reanalysis else ()))
-        texts = ("" if value is None else str(value).replace("; ", ",") for value in values)
-        entries.append("|".join(text.translate(_ESCAPES) for text in texts))
+        entries.append(f"{allele + 1}|{details}")
     if not entries:
         return []
     alleles = [best.get(number) for number in range(len(alts))]

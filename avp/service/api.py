@@ -54,9 +54,9 @@ def rank() -> Response:
         if work.chosen:
             ranking = only_chosen(ranking, work.chosen)
         if wanted == "json":
-            return json_response(document.ranking(ranking, top, reanalysis))
+            return Response(b"".join(document.ranking_json(ranking, top, reanalysis)), content_type="application/json")
         if wanted == "tsv":
-            return _download(table.variants_text(ranking.variants[:top], reanalysis), "ranking", wanted)
+            return _download("".join(table.variants_tsv(ranking.variants[:top], reanalysis)), "ranking", wanted)
         write_vcf(ranking, work.case, path := work.sent.uploads.folder / "ranked.vcf", top, reanalysis)
         # An open file outlives its name, so the folder can go while the answer is still being sent.
         return send_file(path.open("rb"), "text/plain", as_attachment=True, download_name="ranking.vcf")
@@ -95,7 +95,7 @@ def genes() -> Response:
         ranking, wanted, top = work.genes(work.sent.get("explain")), work.sent.get("format"), work.sent.get("top")
     if wanted == "json":
         return json_response(document.genes(ranking, top))
-    text = html.genes_report(ranking, top) if wanted == "html" else table.genes_text(ranking.genes[:top])
+    text = html.genes_report(ranking, top) if wanted == "html" else "".join(table.genes_tsv(ranking.genes[:top]))
     return _download(text, "genes", wanted)
 
 
