@@ -76,8 +76,16 @@ class Prioritizer:
         phenotype = self.phenotype(case)
         return self.rank_genome(self.genome(with_stated_sex(case, phenotype)), phenotype, case.name, explain)
 
-    def rank_genome(self, genome: Genome, phenotype: Phenotype, name: str = "patient", explain: int = 20) -> Ranking:
-        return self._rank(genome, phenotype, name, lambda variants: _first_entries(variants, explain))
+    def rank_genome(
+        self,
+        genome: Genome,
+        phenotype: Phenotype,
+        name: str = "patient",
+        explain: int = 20,
+        match: GeneMatch | None = None,
+    ) -> Ranking:
+        """`match` is the matcher's for this phenotype, where the caller has it already."""
+        return self._rank(genome, phenotype, name, lambda variants: _first_entries(variants, explain), match)
 
     def why(self, case: Case, query: str) -> Account:
         """What became of a gene or a variant."""
@@ -103,8 +111,9 @@ class Prioritizer:
         phenotype: Phenotype,
         name: str,
         to_explain: Callable[[list[RankedVariant]], list[RankedVariant]],
+        match: GeneMatch | None = None,
     ) -> Ranking:
-        match = self.matcher.match(phenotype)
+        match = match or self.matcher.match(phenotype)
         genome = with_suspected_introns(genome, match, self.knowledge)
         evidence = gather_evidence(genome, match, self.matcher, self.model.weights, self.own_features)
         judged, scores = evidence.assessment, candidate_scores(genome, phenotype, evidence, self.matcher, self.model)
@@ -135,10 +144,15 @@ class Prioritizer:
         return Ranking(name, variants, genome, phenotype, self.versions, warnings, convincing, observed.sentences)
 
     def rank_genes(
-        self, phenotype: Phenotype, candidates: Iterable[str] = (), name: str = "patient", explain: int = 20
+        self,
+        phenotype: Phenotype,
+        candidates: Iterable[str] = (),
+        name: str = "patient",
+        explain: int = 20,
+        match: GeneMatch | None = None,
     ) -> GeneRanking:
         """Every protein-coding or disease gene, or just the candidates, by phenotype alone."""
-        table, match = self.knowledge.genes, self.matcher.match(phenotype)
+        table, match = self.knowledge.genes, match or self.matcher.match(phenotype)
         if not match.informative:
             why = "No finding was given or found, so no gene is ranked. Give findings as HPO ids or in a note."
             return GeneRanking(name, [], phenotype, self.versions, [why])
@@ -185,13 +199,12 @@ def _model(given: Any) -> Model:
 
 
 def _first_entries(variants: list[RankedVariant], count: int) -> list[RankedVariant]:
-    """A large event counts once, by its best gene."""
+    """Each by its best row."""
     first: dict[object, RankedVariant] = {}
     for variant in variants:
         if len(first) >= count:
             break
-        structural = variant.candidate.structural
-        first.setdefault((structural and structural.event) or variant.rank, variant)
+        first.setdefault(variant.entry, variant)
     return list(first.values())
 
 

@@ -76,6 +76,12 @@ class RankedVariant:
     classification_source: str = ""
     runner_up: tuple[str, str] | None = None  # id and name of another of the gene's diseases that fits nearly as well
 
+    @property
+    def entry(self) -> object:
+        """What a reader counts once: the variant, or its large event, which has a row for each gene."""
+        span = self.candidate.structural
+        return (span.event, self.candidate.chrom) if span and span.event else self.rank
+
 
 @dataclass
 class Ranking:
