@@ -10,13 +10,14 @@ import sqlite3
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import orjson
 
 from avp.knowledge import Knowledge
 from avp.library import case_folder
 from avp.library.case_folder import SavedCase
+from avp.library.connections import Connections
 from avp.library.frequencies import TABLES, Frequencies
 from avp.records.errors import AvpError
 from avp.records.review import Verdict
@@ -50,6 +51,7 @@ class Index:
         if not os.access(library, os.W_OK):  # an archive, or another user's
             self._temporary = tempfile.TemporaryDirectory(prefix="avp-")
             self._folder = Path(self._temporary.name)
+        self._connections = Connections(self._folder / DATABASE)
 
     @property
     def lock(self) -> Any:
@@ -61,10 +63,8 @@ class Index:
 
     @contextlib.contextmanager
     def _connected(self) -> Iterator[sqlite3.Connection]:
-        self._folder.mkdir(mode=0o700, exist_ok=True)
         try:
-            with contextlib.closing(sqlite3.connect(self._folder / DATABASE, timeout=600)) as database, database:
-                database.executescript("PRAGMA secure_delete = ON; PRAGMA mmap_size = 2000000000")
+            with self._connections.borrowed() as database:
                 yield database
         except sqlite3.DatabaseError as error:
             raise AvpError(
@@ -162,6 +162,10 @@ class Index:
             (total,) = database.execute(f"SELECT count(*) {chosen}" if words else _TOTALS[solved], words).fetchone()
             page = f"SELECT listing {chosen} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
             return [orjson.loads(row) for (row,) in database.execute(page, [*words, top or -1, skip])], total
+
+    def has_any(self, table: Literal["families", "verdicts"]) -> bool:
+        with self.reading() as database:
+            return database.execute(f"SELECT 1 FROM {table} LIMIT 1").fetchall() != []
 
     def verdicts(self, alleles: Sequence[str]) -> list[Verdict]:
         """Every verdict on these alleles, in any case, the newest first."""

@@ -33,7 +33,7 @@ def allele_of(candidate: Candidate, build: Build) -> str:
 
 def add_in_house(library: Library, genome: Genome, case: Case, files: Sequence[VcfFile] = ()) -> None:
     """`files` stand in for the case's. A file of counts that was asked for comes before the library's."""
-    if not case.in_house and (files or case.vcf):
+    if not case.in_house and (files or case.vcf) and library.index.has_any("families"):
         people = read_people(case, files)
         with library.index.reading() as database:
             library.index.frequencies.add_in_house(database, genome, case, people)
@@ -41,6 +41,8 @@ def add_in_house(library: Library, genome: Genome, case: Case, files: Sequence[V
 
 def with_verdicts(library: Library, genome: Genome, own_case: str | None = None) -> Genome:
     """A copy, since a genome in memory is ranked again after the next verdict."""
+    if not library.index.has_any("verdicts"):
+        return replace(genome, candidates=genome.candidates.copy())
 
     def judged(candidates: list[Candidate]) -> list[Candidate]:
         alleles, by_allele = [allele_of(c, genome.build) for c in candidates], collections.defaultdict(list)
