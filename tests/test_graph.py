@@ -41,9 +41,9 @@ def test_hiding_a_genes_diseases_changes_its_neighbours_scores_but_not_its_own(g
     assert {name: scores[gene] for name, scores in before.items()} == {n: s[gene] for n, s in after.items()}
     assert (before["propagation"] != after["propagation"]).any()
 
-    finding, *_, disease, last = graph.explain(terms, gene)[1]
+    finding, *_, disease, last = graph.explain(terms, np.array([gene]))[1][0]
     assert disease in [knowledge.diseases.names[d] for d in knowledge.diseases.of_gene[gene]] and last == "TMEM67"
-    attention, (finding, *_, disease, neighbour, _, last) = hidden.explain(terms, gene)
+    attention, [(finding, *_, disease, neighbour, _, last)] = hidden.explain(terms, np.array([gene]))
     assert finding in attention and last == "TMEM67" != neighbour
     assert disease in [
         knowledge.diseases.names[d] for d in knowledge.diseases.of_gene[knowledge.genes.index[neighbour]]
@@ -51,7 +51,7 @@ def test_hiding_a_genes_diseases_changes_its_neighbours_scores_but_not_its_own(g
 
 
 def test_attention_sums_to_one_and_favours_the_telling_finding(graph, knowledge):
-    attention, _ = graph.explain(knowledge.ontology.phenotypes(CILIOPATHY), 0)
+    attention, _ = graph.explain(knowledge.ontology.phenotypes(CILIOPATHY), np.array([0]))
     assert sum(attention.values()) == pytest.approx(1)
     assert attention["Molar tooth sign on MRI"] > attention["Global developmental delay"]
 
@@ -61,7 +61,7 @@ def test_every_gene_has_a_finite_score_for_any_number_of_findings(graph, knowled
     terms = knowledge.ontology.phenotypes(knowledge.ontology.ids)[::-1][:count]
     for scores in (*graph.scores(terms).values(), *graph.priors.values()):
         assert scores.shape == (len(knowledge.genes),) and scores.dtype == np.float32 and np.isfinite(scores).all()
-    assert len(graph.explain(terms, knowledge.genes.index["RNU4-2"])[0]) == count
+    assert len(graph.explain(terms, np.array([knowledge.genes.index["RNU4-2"]]))[0]) == count
 
 
 def test_priors_tell_dominant_from_recessive_genes(graph, knowledge):
@@ -73,8 +73,8 @@ def test_priors_tell_dominant_from_recessive_genes(graph, knowledge):
 
 def test_scoring_needs_no_training_library():
     code = (
-        "import sys; from avp.knowledge import load_knowledge; from avp.match.graph.genes import GeneGraph\n"
-        "graph = GeneGraph(load_knowledge()); graph.scores([500]); graph.explain([500], 0)\n"
+        "import sys, numpy; from avp.knowledge import load_knowledge; from avp.match.graph.genes import GeneGraph\n"
+        "graph = GeneGraph(load_knowledge()); graph.scores([500]); graph.explain([500], numpy.array([0]))\n"
         "print(*sys.modules.keys() & {'torch', 'scipy', 'sklearn', 'pandas'})"
     )
     runs = [subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True) for _ in range(2)]
@@ -117,7 +117,7 @@ def test_added_pathways_and_interactions_carry_the_signal(graph, tmp_path, monke
     for path in (["TMEM67", "pathway: Made-up pathway", "A1BG"], ["CEP290", "their proteins interact", "A1CF"]):
         gene = knowledge.genes.index[path[-1]]
         assert joined.scores(terms)["propagation"][gene] > graph.scores(terms)["propagation"][gene] + 0.5
-        assert joined.explain(terms, gene)[1][-3:] == path
+        assert joined.explain(terms, np.array([gene]))[1][0][-3:] == path
 
 
 def test_training_never_tells_a_gene_of_its_own_diseases(knowledge, tmp_path):

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
 
 from avp.evidence.disease.flags import NOT_BY_LOSS
 from avp.evidence.features.artefacts import NEARBY
@@ -41,14 +43,32 @@ class Explainer:
         self.comparison = Comparison(self.knowledge, match.terms)
         self.excluded = set(self.knowledge.ontology.phenotypes(phenotype.terms("absent")))
 
-    def gene(self, gene: int, link: int, syndrome: int | None = None) -> Explanation:
-        """`syndrome` is the disease of an event, which stands in for the gene's own."""
-        entries = self.matcher.entries(link) if syndrome is None else [syndrome]
-        disease = int(self.matcher.likelihood.link_disease[link]) if link >= 0 and syndrome is None else syndrome
-        findings = self.comparison.findings(*entries)
-        attention, path = self.matcher.graph.explain(self.match.terms, gene) if gene >= 0 else ({}, [])
-        reasons = list(self._phenotype_reasons(link, disease, findings, path))
-        return Explanation(reasons, {}, findings, self.comparison.unreported(disease, findings), attention, path)
+    def gene(self, gene: int, link: int) -> Explanation:
+        return self.genes(np.array([gene]), np.array([link]))[0]
+
+    def variant(self, variant, genome, gene, link, row, effects, syndrome):  # type: ignore[no-untyped-def]
+        features = {name: np.array([value]) for name, value in row.items()}
+        self.variants([variant], genome, np.array([gene]), np.array([link]), features, [effects], [syndrome])
+        return variant.explanation
+
+    def genes(
+        self, genes: np.ndarray, links: np.ndarray, syndromes: Sequence[int | None] | None = None
+    ) -> list[Explanation]:
+        """A syndrome is the disease of an event, which stands in for the gene's own."""
+        entries, diseases = [], []
+        for link, syndrome in zip(links.tolist(), syndromes or [None] * len(links), strict=True):
+            entries.append(self.matcher.entries(link) if syndrome is None else [syndrome])
+            own = link >= 0 and syndrome is None
+            diseases.append(int(self.matcher.likelihood.link_disease[link]) if own else syndrome)
+        findings = self.comparison.findings_of_each(entries)
+        unreported = self.comparison.unreported(diseases, findings)
+        attention, paths = self.matcher.graph.explain(self.match.terms, np.maximum(genes, 0))
+        explanations = []
+        for place, (gene, link) in enumerate(zip(genes.tolist(), links.tolist(), strict=True)):
+            graph = (attention.copy(), paths[place]) if gene >= 0 else ({}, [])
+            reasons = list(self._phenotype_reasons(link, diseases[place], findings[place], graph[1]))
+            explanations.append(Explanation(reasons, {}, findings[place], unreported[place], *graph))
+        return explanations
 
     def _phenotype_reasons(
         self, link: int, disease: int | None, findings: list[FindingMatch], path: list[str]
@@ -67,31 +87,39 @@ class Explainer:
             yield "The family history fits this disease"
         if named:
             yield "The note names this disease or gene"
-        usual = diseases.terms[disease][diseases.frequencies[disease] >= 0.8].tolist()
+        usual = diseases.terms[disease][diseases.frequencies[disease] >= 0.8].tolist() if self.excluded else []
         if absent := [labels[term] for term in usual if term in self.excluded]:
             yield f"Usual in the disease, but absent in the patient: {_listed(absent)}"
 
-    def variant(
+    def variants(
         self,
-        variant: RankedVariant,
+        variants: Sequence[RankedVariant],
         genome: Genome,
-        gene: int,
-        link: int,
-        row: Mapping[str, float],
-        effects: dict[str, float],
-        syndrome: int | None,
-    ) -> Explanation:
-        explanation = self.gene(gene, link, syndrome)
-        said = list(self._variant_reasons(variant, genome, row))
+        genes: np.ndarray,
+        links: np.ndarray,
+        features: Mapping[str, np.ndarray],
+        effects: Sequence[dict[str, float]],
+        syndromes: Sequence[int | None],
+    ) -> None:
+        """Give each variant its explanation. The other arguments, but for the genome, are in the variants' order."""
+        rows = zip(*(features[name].tolist() for name in WORDED), strict=True)
+        for place, (explanation, row) in enumerate(zip(self.genes(genes, links, syndromes), rows, strict=True)):
+            variant, explanation.effects = variants[place], effects[place]
+            said = list(self._variant_reasons(variant, genome, dict(zip(WORDED, row, strict=True))))
+            said = self._with_loss_of_function(said, variant, genes.item(place), syndromes[place])
+            # How the disease fits is what a reader asks first. Nearly every candidate is rare, so that says least.
+            said.sort(key=lambda pair: (pair[1] == UNSEEN, -abs(effects[place].get(pair[0], 0))))
+            explanation.reasons += [reason for _, reason in said]
+            variant.explanation = explanation
+
+    def _with_loss_of_function(
+        self, said: list[tuple[str, str]], variant: RankedVariant, gene: int, syndrome: int | None
+    ) -> list[tuple[str, str]]:
         if gene >= 0 and _loss_matters(variant, syndrome) and (loeuf := self.knowledge.genes.loeuf[gene]) < CONSTRAINED:
             said.append(("gene", f"{variant.candidate.gene} is constrained (LOEUF {loeuf:.2f})"))
         if "PVS1" in variant.acmg.criteria and syndrome is None:
             said.insert(0, ("consequence", "Predicted loss of function, a known cause of this disease"))
-        # How the disease fits is what a reader asks first. Nearly every candidate is rare, so that says least.
-        said.sort(key=lambda pair: (pair[1] == UNSEEN, -abs(effects.get(pair[0], 0))))
-        explanation.reasons += [reason for _, reason in said]
-        explanation.effects = effects
-        return explanation
+        return said
 
     def _variant_reasons(
         self, variant: RankedVariant, genome: Genome, row: Mapping[str, float]

@@ -30,8 +30,7 @@ class Entry(NamedTuple):
 def entries(variants: Iterable[RankedVariant]) -> list[Entry]:
     grouped: dict[object, Entry] = {}
     for variant in variants:
-        event = wording.event(variant.candidate)
-        grouped.setdefault((event, variant.candidate.chrom) if event else variant.rank, Entry([])).rows.append(variant)
+        grouped.setdefault(variant.entry, Entry([])).rows.append(variant)
     return list(grouped.values())
 
 

@@ -6,7 +6,6 @@ patients with known genes how far to trust these scores for new ones.
 
 from __future__ import annotations
 
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +14,7 @@ import numpy as np
 from avp.knowledge import Knowledge
 from avp.knowledge.store import Arrays
 from avp.match.graph.network import trained_genes
+from avp.match.graph.paths import Paths
 from avp.match.graph.patients import PatientEncoder, Terms
 from avp.match.graph.propagation import Propagation
 from avp.match.graph.weights import CARD, SHIPPED, read_weights
@@ -36,7 +36,7 @@ class GeneGraph:
         self.encoder = PatientEncoder.load(knowledge, folder)
         self.term_embeddings = self.encoder.term_embeddings
         self.priors = {name: self._genes[name] for name in PRIORS}
-        self._attention = lru_cache(maxsize=8)(self._labelled_attention)  # every explained gene asks again
+        self._paths = Paths(knowledge, folder, self._propagation)
 
     def scores(self, terms: Terms) -> dict[str, np.ndarray]:
         """Natural logs, by gene, and never NaN.
@@ -54,16 +54,13 @@ class GeneGraph:
         discovery = fit + self._genes["log_prior"]
         return {"embedding": embedding, "propagation": propagation, "fit": fit, "discovery": discovery}
 
-    def explain(self, terms: Terms, gene: int) -> tuple[dict[str, float], list[str]]:
-        """The attention on each finding, by label, and the strongest path from a finding to the gene."""
+    def explain(self, terms: Terms, genes: np.ndarray) -> tuple[dict[str, float], list[list[str]]]:
+        """The attention on each finding, by label, and the strongest path from a finding to each gene."""
         if not len(terms):
-            return {}, []
-        key = _key(terms)
-        return self._attention(key).copy(), self._propagation.path(key, gene)
-
-    def _labelled_attention(self, terms: tuple[int, ...]) -> dict[str, float]:
+            return {}, [[] for _ in genes]
         labels = [self._knowledge.ontology.labels[term] for term in terms]
-        return dict(zip(labels, self.encoder.attention(terms).tolist(), strict=True))
+        attention = dict(zip(labels, self.encoder.attention(terms).tolist(), strict=True))
+        return attention, self._paths.strongest(_key(terms), genes)
 
 
 def _key(terms: Terms) -> tuple[int, ...]:

@@ -6,20 +6,19 @@ a newer HPO and added pathways at once.
 
 from __future__ import annotations
 
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from avp.knowledge import Knowledge
-from avp.knowledge.store import Arrays, Ragged, unpack
+from avp.knowledge.store import Arrays, Ragged
 from avp.match.graph import network
-from avp.match.graph.network import Relation, load_network
+from avp.match.graph.network import load_network
 from avp.match.graph.weights import CARD, SHIPPED
 
 SMOOTHING = 0.3  # the weight of an imagined average neighbour, which holds back genes with few real ones
-OWN_DISEASE_SHARE = 0.6  # of a neighbour's similarity, at which the path through the gene's own disease is shown
 BROADEST_FUNCTION = 400  # genes; a GO term with more explains nothing
 
 
@@ -39,11 +38,12 @@ class Propagation:
         self._arrays = knowledge.compiled(f"{folder.name}_propagation", self._compile, *sources)
         self._diseases = Ragged.load(self._arrays, "diseases")
         self._profiles = Ragged(self._diseases.starts, self._arrays["profiles"])
-        self._neighbours = Ragged.load(self._arrays, "neighbours")
-        self._weights = Ragged(self._neighbours.starts, self._arrays["weights"])
-        self._reached = np.flatnonzero(self._neighbours.lengths)
+        self.neighbours = Ragged.load(self._arrays, "neighbours")
+        self.weights = Ragged(self.neighbours.starts, self._arrays["weights"])
+        self.relations = self._arrays["relations"]
+        self._reached = np.flatnonzero(self.neighbours.lengths)
         self._known = np.flatnonzero(knowledge.diseases.of_gene.lengths)
-        self.seeds = lru_cache(maxsize=8)(self._seeds)  # every explained gene asks again
+        self.seeds = lru_cache(maxsize=8)(self._seeds)  # the explanations ask again
 
     def _compile(self) -> Arrays:
         from avp.match.graph.matrices import matrix, scaled, with_ancestors
@@ -86,66 +86,8 @@ class Propagation:
 
     def scores(self, terms: tuple[int, ...]) -> np.ndarray:
         """The log of how much better each gene's neighbours match the patient than the mean disease does."""
-        messages = self.seeds(terms).genes.take(self._neighbours.values)
-        messages *= self._weights.values
+        messages = self.seeds(terms).genes.take(self.neighbours.values)
+        messages *= self.weights.values
         heard = self._arrays["rest"].copy()
-        heard[self._reached] += np.add.reduceat(messages, self._neighbours.starts[self._reached])
+        heard[self._reached] += np.add.reduceat(messages, self.neighbours.starts[self._reached])
         return np.log(heard, out=heard)
-
-    def path(self, terms: tuple[int, ...], gene: int) -> list[str]:
-        """Finding, disease, gene; or finding, disease, neighbour, what links the two, gene. Empty if there is none."""
-        knowledge, seeds = self._knowledge, self.seeds(terms)
-        disease, steps = self._best_disease(seeds, gene), []
-        if len(neighbours := self._neighbours[gene]):
-            edge = int((seeds.genes[neighbours] * self._weights[gene]).argmax())
-            other = self._best_disease(seeds, neighbours[edge])
-            if disease is None or seeds.diseases[disease] < OWN_DISEASE_SHARE * seeds.diseases[other]:
-                relation = self._arrays["relations"][self._neighbours.starts[gene] + edge]
-                disease, steps = (
-                    other,
-                    [knowledge.genes.symbols[neighbours[edge]], self._link(gene, neighbours[edge], relation)],
-                )
-        if disease is None or not seeds.diseases[disease]:
-            return []
-        in_disease = np.zeros(len(knowledge.ontology), bool)
-        in_disease[
-            knowledge.ontology.ancestors.values[
-                knowledge.ontology.ancestors.places(knowledge.diseases.terms[disease])[1]
-            ]
-        ] = True
-        best = (knowledge.diseases.information[seeds.implied] * in_disease[seeds.implied]).argmax()
-        findings = dict.fromkeys(
-            knowledge.ontology.labels[term] for term in (seeds.findings[best], seeds.implied[best])
-        )
-        return [*findings, knowledge.diseases.titles[disease], *steps, knowledge.genes.symbols[gene]]
-
-    def _best_disease(self, seeds: Seeds, gene: int) -> int | None:
-        diseases = self._knowledge.diseases.of_gene[gene]
-        return int(diseases[seeds.diseases[diseases].argmax()]) if len(diseases) else None
-
-    def _link(self, gene: int, neighbour: int, relation: int) -> str:
-        if relation == Relation.PARALOG:
-            return "paralogs"
-        if relation == Relation.EXPRESSION:
-            return "expressed in the same tissues"
-        if relation == Relation.INTERACTION:
-            return "their proteins interact"
-        if relation == Relation.PATHWAY:
-            pathways, sizes, names = self._pathways
-            return f"pathway: {names[min(_shared(pathways, gene, neighbour), key=sizes.__getitem__)]}"
-        biology, sizes = self._knowledge.whole.biology, self._function_sizes
-        narrow = [term for term in _shared(biology.go, gene, neighbour) if sizes[term] <= BROADEST_FUNCTION]
-        return f"GO: {biology.go_labels[min(narrow, key=sizes.__getitem__)]}" if narrow else "related GO functions"
-
-    @cached_property
-    def _function_sizes(self) -> np.ndarray:
-        return np.bincount(self._knowledge.whole.biology.go.values)
-
-    @cached_property
-    def _pathways(self) -> tuple[Ragged, np.ndarray, list[str]]:
-        arrays = load_network(self._knowledge, self._folder)
-        return Ragged.load(arrays, "pathways"), arrays["pathway_sizes"], unpack(arrays["pathway_names"])
-
-
-def _shared(memberships: Ragged, gene: int, other: int) -> list[int]:
-    return sorted(set(memberships[gene].tolist()).intersection(memberships[other].tolist()))
