@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import functools
 import os
 import re
@@ -69,6 +68,8 @@ def scan_cases(path: Path) -> list[Case | BadCase]:
 
 def _check_columns(path: Path, columns: list[str]) -> None:
     """Other columns may follow, but one that is nearly ours would lose its data unseen."""
+    import difflib
+
     missing = [name for name in COLUMNS if name not in columns]
     for column in set(columns).difference(COLUMNS):
         stem = re.sub(r"_(files?|paths?|ids?|terms?)$", "", column)

@@ -119,22 +119,23 @@ def atomic_path(path: Path) -> Iterator[Path]:
             return
         target = Path(os.path.realpath(path))
         check_replaceable(path)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        _clear_drafts_once(target.parent)
-        holder = target.parent / f"{DRAFTS}{_HOST}-{os.getpid()}-{os.urandom(4).hex()}"
+        (folder := target.parent).mkdir(parents=True, exist_ok=True)
+        _clear_drafts_once(folder)
+        holder = folder / f"{DRAFTS}{_HOST}-{os.getpid()}-{os.urandom(4).hex()}"
         try:
             holder.mkdir(0o700)
             yield (draft := holder / target.name)
             if target.exists():
                 shutil.copymode(target, draft)
-            release(draft, path)
-            for written in [*draft.rglob("*"), draft]:
+            release(draft, path, target)
+            is_folder = draft.is_dir()
+            for written in [*draft.rglob("*"), draft] if is_folder else [draft]:
                 flush(written)
-            if draft.is_dir() and target.is_dir():
+            if is_folder and target.is_dir():
                 (holder / REPLACED).mkdir()
                 target.rename(holder / REPLACED / target.name)
             draft.replace(target)
-            flush(target.parent)
+            flush(folder)
         finally:
             _discard(holder)
     except BrokenPipeError:
@@ -160,6 +161,9 @@ def flush(path: Path) -> None:
 
 def _discard(holder: Path) -> None:
     """A folder is replaced in two steps. If only the first was taken, the old one goes back."""
+    with contextlib.suppress(OSError):
+        holder.rmdir()  # as a rule it is empty
+        return
     with contextlib.suppress(OSError):
         for old in holder.glob(f"{REPLACED}/*"):
             if not (holder.parent / old.name).exists():

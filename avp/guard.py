@@ -11,7 +11,6 @@ from __future__ import annotations
 import contextlib
 import contextvars
 import gzip
-import hashlib
 import os
 import re
 import stat
@@ -39,7 +38,7 @@ class _Guard:
     beside: set[Path] = field(default_factory=set)  # the folders that their names stand in
     inputs: ChainMap[Identity, Path] = field(default_factory=ChainMap)
     # One patient's input for each way of being private: its folder, mode and group.
-    private: dict[tuple[str, int, int], Path] = field(default_factory=dict)
+    private: dict[tuple[str, int, int], str] = field(default_factory=dict)
     written: set[Path] = field(default_factory=set)
 
 
@@ -67,13 +66,14 @@ def protect(*paths: Path | None, private: bool = True) -> None:
     if not (guard := _current.get()):
         return
     for path in filter(None, paths):
-        if is_stream(path) or not (status := _status(path)):
+        if not (status := _status(path)) or _is_stream(path, status):
             continue
         if private:
-            guard.private[os.path.dirname(os.path.realpath(path)), status.st_mode, status.st_gid] = path
-        for file in (path, *(Path(f"{path}{ending}") for ending in INDEXES)):
-            if identity := _identity(file):
-                guard.inputs.setdefault(identity, file)
+            guard.private[os.path.dirname(real := os.path.realpath(path)), status.st_mode, status.st_gid] = real
+        guard.inputs.setdefault((status.st_dev, status.st_ino), path)
+        for index in (f"{path}{ending}" for ending in INDEXES):
+            if identity := _identity(index):
+                guard.inputs.setdefault(identity, Path(index))
     for output in guard.outputs:  # now, so that the refusal comes before the work
         if output.is_file():
             _check_not_input(guard, output)
@@ -94,22 +94,24 @@ def check_replaceable(path: Path) -> None:
         _check_holds_no_input(guard, target)
         return
     _check_not_input(guard, target)
-    if _is_side_file(guard, path) and target.stat().st_size and not _written_by_avp(target):
+    if _is_side_file(guard, path, target) and target.stat().st_size and not _written_by_avp(target):
         raise OutputError(f"{path}: exists, and avp didn't write it. Move it away, or name another output.")
 
 
-def release(draft: Path, path: Path) -> None:
-    """Ready a finished draft to become `path`."""
-    guard, target = _current.get(), _real(path)
-    if not guard or not (_is_side_file(guard, path) or any(map(target.is_relative_to, guard.outputs))):
+def release(draft: Path, path: Path, target: Path) -> None:
+    """Ready a finished draft to become `path`, whose links lead to `target`."""
+    if not (guard := _current.get()):
+        return
+    is_side_file = _is_side_file(guard, path, target)
+    if not (is_side_file or any(map(target.is_relative_to, guard.outputs))):
         return
     status = draft.stat()
     mode = stat.S_IMODE(status.st_mode)
     for source in guard.private.values():
-        mode &= _audience(_real(source), target, status.st_gid)
+        mode &= _audience(source, target, status.st_gid)
     draft.chmod(mode)
     guard.written.add(target)
-    if _is_side_file(guard, path) and draft.is_file() and not _is_signed(draft):
+    if is_side_file and draft.is_file() and not _is_signed(draft):
         with (target.parent / LEDGER).open("a") as ledger:
             ledger.write(_checksum(draft) + "\n")
 
@@ -121,7 +123,10 @@ def _written_by_avp(path: Path) -> bool:
 
 def is_stream(path: Path) -> bool:
     """A pipe, a device, or a name for a file that is already open: what can be written to, but not replaced."""
-    status = _status(path)
+    return _is_stream(path, _status(path))
+
+
+def _is_stream(path: Path, status: os.stat_result | None) -> bool:
     special = status is not None and not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode))
     return special or str(path).startswith(("/dev/std", "/dev/fd/"))
 
@@ -145,23 +150,28 @@ def _check_holds_no_input(guard: _Guard, folder: Path) -> None:
                 raise OutputError(f"{folder}: holds {source}, one of the inputs. Name another folder.")
 
 
-def _is_side_file(guard: _Guard, path: Path) -> bool:
+def _is_side_file(guard: _Guard, path: Path, target: Path) -> bool:
     """What a hidden folder holds, such as a batch's receipts, is avp's own."""
+    if target in guard.outputs:
+        return False
     folder = _real(path.parent)
     below = (folder.relative_to(output).parts for output in guard.outputs if folder.is_relative_to(output))
-    within = any(not any(part.startswith(".") for part in parts) for parts in below)
-    return _real(path) not in guard.outputs and (within or folder in guard.beside)
+    return folder in guard.beside or any(not any(part.startswith(".") for part in parts) for parts in below)
 
 
-def _audience(source: Path, target: Path, group: int) -> int:
+def _audience(source: str, target: Path, group: int) -> int:
     """The permission bits that a file of `group` at `target` may have, if only readers of `source` are to read it."""
-    allowed = 0o777
-    for place in (source, *(folder for folder in source.parents if folder not in target.parents)):
+    allowed, shared = 0o777, _folders_above(str(target))
+    for place in (source, *(folder for folder in _folders_above(source) if folder not in shared)):
         status = _status(place)
         needed = stat.S_IROTH if place == source else stat.S_IXOTH
         if status and not status.st_mode & needed:
             allowed &= 0o770 if status.st_mode & needed << 3 and status.st_gid == group else 0o700
     return allowed
+
+
+def _folders_above(path: str) -> list[str]:
+    return [path[:end] or "/" for end, letter in enumerate(path) if letter == "/"]
 
 
 def _is_signed(path: Path) -> bool:
@@ -173,6 +183,8 @@ def _is_signed(path: Path) -> bool:
 
 
 def _checksum(path: Path) -> str:
+    import hashlib  # which loads OpenSSL
+
     with path.open("rb") as stream:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
@@ -181,12 +193,12 @@ def _real(path: Path) -> Path:
     return Path(os.path.realpath(path))
 
 
-def _status(path: Path) -> os.stat_result | None:
+def _status(path: Path | str) -> os.stat_result | None:
     try:
-        return path.stat()
+        return os.stat(path)
     except (OSError, ValueError):
         return None
 
 
-def _identity(path: Path) -> Identity | None:
+def _identity(path: Path | str) -> Identity | None:
     return (status.st_dev, status.st_ino) if (status := _status(path)) else None

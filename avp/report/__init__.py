@@ -6,13 +6,17 @@ import re
 import sys
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from avp.files import write_text
 from avp.guard import guarded, is_stream, protect, protect_case
 from avp.records.case import Case
 from avp.records.errors import InputError
 from avp.records.ranking import Account, GeneRanking, Ranking
-from avp.report import changes, document, table, terminal
+from avp.report import document, table
+
+if TYPE_CHECKING:
+    from avp.report.changes import Reanalysis
 
 ENDINGS = (".tsv", ".json", ".html", ".vcf", ".vcf.gz")
 WITHOUT_VCF = ENDINGS[:3]
@@ -47,12 +51,18 @@ def write_ranking(
     with guarded([path, pheval]):
         protect_case(source)
         protect(since)
-        reanalysis = changes.compare(ranking, changes.read_earlier(since)) if since else None
+        reanalysis = _compared(ranking, since) if since else None
         _write_ranking(ranking, path, top, secondary_findings, reanalysis, source)
         if pheval:
             from avp.report.pheval import write_variant_results
 
             write_variant_results(ranking, pheval, source)
+
+
+def _compared(ranking: Ranking, since: Path) -> Reanalysis:
+    from avp.report.changes import compare, read_earlier
+
+    return compare(ranking, read_earlier(since))
 
 
 def structural_path(path: Path | None, source: Case) -> Path | None:
@@ -67,7 +77,7 @@ def _write_ranking(
     path: Path | None,
     top: int | None,
     secondary_findings: bool,
-    reanalysis: changes.Reanalysis | None,
+    reanalysis: Reanalysis | None,
     source: Case,
 ) -> None:
     ending = check_output(path)
@@ -86,6 +96,8 @@ def _write_ranking(
     elif ending == ".tsv":
         _emit(table.variants_tsv(ranking.variants[:top], reanalysis), path)
     else:
+        from avp.report import terminal
+
         _emit(terminal.ranking(ranking, top, reanalysis), path)
 
 
@@ -118,6 +130,8 @@ def _write_genes(ranking: GeneRanking, path: Path | None, top: int | None) -> No
     elif ending == ".tsv":
         _emit(table.genes_tsv(ranking.genes[:top]), path)
     else:
+        from avp.report import terminal
+
         _emit(terminal.genes(ranking, top), path)
 
 
@@ -133,6 +147,8 @@ def write_account(account: Account, path: Path | None) -> None:
     elif ending == ".tsv":
         _emit(table.account_text(account), path)
     else:
+        from avp.report import terminal
+
         _emit(terminal.account(account), path)
 
 

@@ -12,9 +12,8 @@ from avp.report import wording
 from avp.report.earlier import IDENTITY, Earlier, check_same_patient, read_earlier
 from avp.report.wording import PATHOGENIC
 
-__all__ = ["CHANGE_COLUMNS", "Change", "Reanalysis", "compare", "read_earlier"]
+__all__ = ["Change", "Reanalysis", "compare", "read_earlier"]
 
-CHANGE_COLUMNS = ("change", "previous_rank", "change_reason")
 # A candidate is worth a review within these ranks and from this score. Below, any change shuffles the order.
 REVIEWED, REVIEWED_SCORE = 20, 0.01
 CLEAR_EFFECT = 0.5  # a change in log odds that is worth naming

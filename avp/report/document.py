@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import orjson
 
@@ -13,11 +13,13 @@ from avp.records.genome import FIELDS, Genome
 from avp.records.phenotype import Phenotype
 from avp.records.ranking import NOTICE, Account, GeneRanking, RankedVariant, Ranking
 from avp.report import summary, table, wording
-from avp.report.changes import CHANGE_COLUMNS, Reanalysis
-from avp.report.earlier import FORMAT_VERSION
 from avp.report.entries import likely_answers
 
+if TYPE_CHECKING:
+    from avp.report.changes import Reanalysis
+
 Document = dict[str, Any]
+FORMAT_VERSION = 1
 
 
 def encode(document: object) -> bytes:
@@ -83,7 +85,7 @@ def variants(shown: Sequence[RankedVariant], genome: Genome, reanalysis: Reanaly
         if ranked.explanation:
             cells |= {"explanation": ranked.explanation, "evidence": _evidence(ranked, genome)}
         if reanalysis:
-            cells.update(zip(CHANGE_COLUMNS, reanalysis.of(ranked), strict=True))
+            cells.update(zip(table.CHANGE_COLUMNS, reanalysis.of(ranked), strict=True))
     return rows
 
 

@@ -11,9 +11,9 @@ import orjson
 from avp.files import read_table, read_text
 from avp.records.errors import InputError
 from avp.records.ranking import Ranking
+from avp.report.document import FORMAT_VERSION
 from avp.report.wording import SECONDARY
 
-FORMAT_VERSION = 1  # of the JSON results
 IDENTITY = ("gene", "chrom", "pos", "ref", "alt")
 # Shares of the candidates that two results have in common. Siblings have about half of theirs.
 FEW, MANY = 3, 50

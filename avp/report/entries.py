@@ -5,12 +5,14 @@ from __future__ import annotations
 import bisect
 import dataclasses
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from avp.ranking.scores import CONVINCING
 from avp.records.ranking import RankedVariant, Ranking
 from avp.report import wording
-from avp.report.changes import Reanalysis
+
+if TYPE_CHECKING:
+    from avp.report.changes import Reanalysis
 
 
 class Entry(NamedTuple):
@@ -68,7 +70,7 @@ def without_secondary_findings(ranking: Ranking, reanalysis: Reanalysis | None) 
             for rank, change in enumerate(map(reanalysis.of, shown), 1)
         }
         gone = [old | {"rank": closed_up(old["rank"])} for old in reanalysis.gone if old["rank"] not in hidden]
-        reanalysis = Reanalysis(changes, reanalysis.causes, gone)
+        reanalysis = dataclasses.replace(reanalysis, changes=changes, gone=gone, secondary_before=[])
     renumbered = [v if v.rank == rank else dataclasses.replace(v, rank=rank) for rank, v in enumerate(shown, 1)]
     convincing = ranking.convincing and not any(variant.score >= CONVINCING for variant in withheld)
     return dataclasses.replace(ranking, variants=renumbered, convincing=convincing), reanalysis

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 import orjson
@@ -12,11 +12,14 @@ import orjson
 from avp.files import FORMULA_SIGNS, table_text
 from avp.records.ranking import Account, RankedGene, RankedVariant
 from avp.report import wording
-from avp.report.changes import CHANGE_COLUMNS, Reanalysis
+
+if TYPE_CHECKING:
+    from avp.report.changes import Reanalysis
 
 Columns = dict[str, list[Any]]
 Ranked = TypeVar("Ranked", RankedVariant, RankedGene)
 
+CHANGE_COLUMNS = ("change", "previous_rank", "change_reason")
 ROWS_AT_ONCE = 500  # so few stay in the processor's cache from one column to the next
 _DECIMALS = {"score", "frequency", "allele_fraction"}
 NUMBERS = _DECIMALS | {"rank", "pos", "depth", "acmg_points", "end", "previous_rank"}

@@ -20,7 +20,7 @@ from avp.records.errors import InputError
 from avp.records.genome import Candidate, Person
 from avp.records.ranking import NOTICE, RankedVariant, Ranking
 from avp.report import table, wording
-from avp.report.changes import CHANGE_COLUMNS, Reanalysis
+from avp.report.changes import Reanalysis
 from avp.report.family_vcf import FamilyVcf, Row, Source
 
 Scored = tuple[RankedVariant, str]  # with its entry in AVP
@@ -110,7 +110,7 @@ def _lines(
 
 def _header(vcf: FamilyVcf, ranking: Ranking, reanalysis: Reanalysis | None) -> Iterator[str]:
     yield from (line for line in vcf.header if not _OUR_HEADER.match(line))
-    details = "|".join(("allele_number", *DETAILS, *(CHANGE_COLUMNS if reanalysis else ())))
+    details = "|".join(("allele_number", *DETAILS, *(table.CHANGE_COLUMNS if reanalysis else ())))
     yield '##INFO=<ID=AVP_RANK,Number=A,Type=Integer,Description="The best rank of the allele in avp">'
     yield '##INFO=<ID=AVP_SCORE,Number=A,Type=Float,Description="The best score of the allele in avp">'
     yield f'##INFO=<ID=AVP,Number=.,Type=String,Description="One entry an allele and gene. Format: {details}">'
@@ -134,7 +134,7 @@ def _details(variants: list[RankedVariant], reanalysis: Reanalysis | None) -> It
         columns = table.variant_columns(some, reanalysis)
         cells = (
             table.as_texts(name, columns[name]) if name in table.NUMBERS else map(escaped, columns[name])
-            for name in (*DETAILS, *(CHANGE_COLUMNS if reanalysis else ()))
+            for name in (*DETAILS, *(table.CHANGE_COLUMNS if reanalysis else ()))
         )
         yield from map("|".join, zip(*cells, strict=True))
 
