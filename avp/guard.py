@@ -69,7 +69,8 @@ def protect(*paths: Path | None, private: bool = True) -> None:
         if not (status := _status(path)) or _is_stream(path, status):
             continue
         if private:
-            guard.private[os.path.dirname(real := os.path.realpath(path)), status.st_mode, status.st_gid] = real
+            real = os.path.realpath(path)
+            guard.private[os.path.dirname(real), status.st_mode, status.st_gid] = real
         guard.inputs.setdefault((status.st_dev, status.st_ino), path)
         for index in (f"{path}{ending}" for ending in INDEXES):
             if identity := _identity(index):
