@@ -71,9 +71,12 @@ class Prioritizer:
     def genome(self, case: Case) -> Genome:
         return read_genome(case, self.knowledge)
 
-    def rank(self, case: Case, explain: int = 20) -> Ranking:
-        """Every candidate, best first. The first `explain` come with their reasons."""
-        phenotype = self.phenotype(case)
+    def rank(self, case: Case, explain: int = 20, phenotype: Phenotype | None = None) -> Ranking:
+        """Every candidate, best first. The first `explain` come with their reasons.
+
+        `phenotype` is the case's own, where it has been read already.
+        """
+        phenotype = phenotype or self.phenotype(case)
         return self.rank_genome(self.genome(with_stated_sex(case, phenotype)), phenotype, case.name, explain)
 
     def rank_genome(
