@@ -97,6 +97,8 @@ def _add_genome(paths: Sequence[Path], stated: Build | None, folder: Path) -> tu
     named = [build for build in BUILDS if re.search(NAMES[build], comments)]
     build = _settled({fasta_path: fasta.build, gff: named[0] if len(named) == 1 else None, "--build": stated})
     genes = write_genes(gff, fasta.names, folder)
+    genes.find_exons(gff, fasta.names)
+    genes.store(folder)
     for name, end in genes.ends.items():
         if end > fasta.lengths[fasta.names[name]] and name != "M":  # a gene may span the circle's seam
             raise InputError(f"{gff}: has genes past the end of {name} in {fasta_path}. Give whole files of one build.")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +21,7 @@ from avp.records.case import Build
 from avp.records.errors import InputError
 
 RECORDS_TRIED = 1000
+WINDOW = 2048  # bases, which cost little more to read than one
 
 
 class Reference(NamedTuple):
@@ -58,6 +60,16 @@ class Fasta:
     def has(self, name: str, pos: int, ref: str) -> bool:
         bases = self.bases(name, pos, len(ref))
         return bases == ref or re.sub("[^ACGT]", "N", bases) == re.sub("[^ACGT]", "N", ref.upper())
+
+    def misfits(self, name: str, alleles: Iterable[tuple[int, int, str]]) -> Iterator[int]:
+        """Of numbered positions and REFs, the numbers of those that the sequence doesn't have."""
+        start, end, bases = 0, 0, ""
+        for number, pos, ref in alleles:
+            if not start <= pos < end:
+                start = pos - (pos - 1) % WINDOW
+                end, bases = start + WINDOW, self.bases(name, start, WINDOW)
+            if not bases.startswith(ref, pos - start) and not self.has(name, pos, ref):
+                yield number
 
 
 def stored_reference(vcf: VcfFile, stated: Build | None) -> Reference | None:

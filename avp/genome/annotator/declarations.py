@@ -1,0 +1,65 @@
+"""The header lines that bcftools needs for every id that the records use."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+
+from avp.genome.formats.vcf_lines import info_line
+from avp.genome.vcf.records import Header, attributes
+
+# Older callers declare these as lists of any length, and bcftools would not split them with the alleles.
+FORMATS = {
+    **dict.fromkeys(("AD", "ADF", "ADR"), "Number=R,Type=Integer"),
+    **dict.fromkeys(("AO", "NV", "NR"), "Number=A,Type=Integer"),
+    **dict.fromkeys(("AF", "VAF", "VF"), "Number=A,Type=Float"),
+    "GT": "Number=1,Type=String",
+    "PL": "Number=G,Type=Integer",
+}
+_VALUES = re.compile(r"=[^;\n]*+")
+
+Seen = dict[str, dict[str, bool]]  # kind of header line -> id -> whether it has a value
+
+
+def note_ids(
+    seen: Seen, names: Sequence[str], filters: Sequence[str], infos: Sequence[str], formats: Sequence[str] = ()
+) -> None:
+    """Those in some records' CHROM, FILTER, INFO and FORMAT."""
+    seen["contig"] |= dict.fromkeys(names, True)
+    for kind, texts, separator in (("FILTER", filters, ";"), ("FORMAT", formats, ":")):
+        for text in dict.fromkeys(texts):
+            seen[kind] |= dict.fromkeys(text.split(separator), True)
+    shapes = dict.fromkeys(_VALUES.sub("=", "\n".join(dict.fromkeys(infos))).split("\n"))
+    for item in dict.fromkeys(";".join(shapes).split(";")):
+        key = item.removesuffix("=")
+        seen["INFO"][key] = key != item or seen["INFO"].get(key, False)
+
+
+def declarations(header: Header, seen: Seen, lengths: dict[str, int], dropped: set[str]) -> Iterator[str]:
+    declared = {("contig", name) for name in lengths} | {("INFO", key) for key in dropped}
+    for line in header.lines:
+        kind, key = line[2:].partition("=")[0], attributes(line).get("ID", "")
+        if (
+            kind in ("fileformat", "contig", "VEP")
+            or line.startswith("##source=avp:")
+            or (kind in seen and (kind, key) in declared)
+        ):
+            continue
+        declared.add((kind, key))
+        yield (
+            re.sub(r"Number=\.,Type=\w+", FORMATS[key], line, count=1) if kind == "FORMAT" and key in FORMATS else line
+        )
+    for kind, keys in seen.items():
+        for key in (key for key in keys if key not in ("", ".") and (kind, key) not in declared):
+            if kind == "INFO":
+                yield (
+                    info_line(key, "", "1", "Integer")
+                    if key == "END"
+                    else info_line(key)
+                    if keys[key]
+                    else info_line(key, "", "0", "Flag")
+                )
+            elif kind == "FORMAT":
+                yield f'##FORMAT=<ID={key},{FORMATS.get(key, "Number=.,Type=String")},Description="">'
+            else:
+                yield f"##contig=<ID={key}>" if kind == "contig" else f'##FILTER=<ID={key},Description="">'
