@@ -87,10 +87,10 @@ def test_decimals_are_spelt_as_python_spells_them():
     assert table.decimals([None, *values]) == ["", *map(str, values)]
 
 
-@pytest.mark.parametrize("top", [0, 1, table.ROWS_AT_ONCE, None])
-def test_json_in_parts_is_the_whole_document(whole, top):
-    assert len(whole.variants) > table.ROWS_AT_ONCE
-    assert b"".join(document.ranking_json(whole, top)) == document.encode(document.ranking(whole, top))
+@pytest.mark.parametrize("top", [0, 1, table.ROWS_AT_ONCE, table.ROWS_AT_ONCE + 1])
+def test_json_in_parts_is_one_document(whole, top):
+    result = json.loads(b"".join(document.ranking_json(whole, top)))
+    assert [variant["rank"] for variant in result["variants"]] == list(range(1, top + 1))
 
 
 @pytest.mark.parametrize(

@@ -147,10 +147,14 @@ class Index:
         with self.reading() as database:
             return database.execute("SELECT salt, changes FROM state").fetchone()
 
-    def cases(
+    def cases(self, solved: bool | None = None) -> tuple[list[dict[str, Any]], int]:
+        listings, total = self.search(solved=solved)
+        return orjson.loads(listings), total
+
+    def search(
         self, search: str = "", solved: bool | None = None, order: str = "name", top: int | None = None, skip: int = 0
-    ) -> tuple[list[dict[str, Any]], int]:
-        """Some of the cases that have a word starting as each of the search's does, and how many do."""
+    ) -> tuple[bytes, int]:
+        """As JSON, some of the cases that have a word starting as each of the search's does; and how many do."""
         words = [
             bound for word in search.casefold().split() for bound in (word.strip(","), f"{word.strip(',')}\U0010ffff")
         ]
@@ -161,7 +165,8 @@ class Index:
         with self.reading() as database:
             (total,) = database.execute(f"SELECT count(*) {chosen}" if words else _TOTALS[solved], words).fetchone()
             page = f"SELECT listing {chosen} ORDER BY {ORDERS[order]} LIMIT ? OFFSET ?"
-            return [orjson.loads(row) for (row,) in database.execute(page, [*words, top or -1, skip])], total
+            listings = [row for (row,) in database.execute(page, [*words, top or -1, skip])]
+        return b"[%b]" % b",".join(listings), total
 
     def has_any(self, table: Literal["families", "verdicts"]) -> bool:
         with self.reading() as database:

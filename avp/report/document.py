@@ -35,28 +35,27 @@ def text(document: object) -> str:
     return encode(document).decode()
 
 
-def ranking(result: Ranking, top: int | None = None, reanalysis: Reanalysis | None = None) -> Document:
+def ranking(result: Ranking) -> Document:
+    return orjson.loads(b"".join(ranking_json(result)))
+
+
+def ranking_json(result: Ranking, top: int | None = None, reanalysis: Reanalysis | None = None) -> Iterator[bytes]:
+    """In parts, so that a genome's is never in memory whole."""
     document = _header("ranking", result) | reading(result.genome) | {"convincing": bool(result.convincing)}
     document["likely_answers"] = [entry.best.rank for entry in likely_answers(result)]
     document["observations"] = result.observations
     if reanalysis:
         document["reanalysis"] = {"causes": reanalysis.causes, "gone": reanalysis.gone}
-    return document | {"variants": variants(result.variants[:top], result.genome, reanalysis)}
-
-
-def ranking_json(result: Ranking, top: int | None = None, reanalysis: Reanalysis | None = None) -> Iterator[bytes]:
-    """`ranking`, encoded in parts, so that a genome's is never in memory whole."""
-    end = b"]}\n"
-    yield encode(ranking(result, 0, reanalysis)).removesuffix(end)
+    yield encode(document | {"variants": []}).removesuffix(end := b"]}\n")
     for number, some in enumerate(table.in_parts(result.variants[:top])):
         yield b"," * bool(number)
-        yield encode(variants(some, result.genome, reanalysis))[1:-2]
+        yield _variants(some, result.genome, reanalysis)[1:-1]
     yield end
 
 
 def genes(result: GeneRanking, top: int | None = None) -> Document:
-    shown = result.genes[:top]
-    rows = _records(table.gene_columns(shown))
+    columns = table.gene_columns(shown := result.genes[:top])
+    rows = [dict(zip(columns, row)) for row in table.rows(columns)]  # noqa: B905 (`strict` would double the time)
     for cells, gene in zip(rows, shown, strict=True):
         if gene.explanation:
             cells["explanation"] = gene.explanation
@@ -71,56 +70,15 @@ def account(result: Account) -> Document:
         "query": result.query,
         "outcome": summary.outcome(result),
         "observations": result.ranking.observations,
-        "variants": variants(result.ranked, genome),
+        "variants": orjson.Fragment(_variants(result.ranked, genome)),
         "removed": result.removed,
     }
 
 
-def variants(shown: Sequence[RankedVariant], genome: Genome, reanalysis: Reanalysis | None = None) -> list[Document]:
-    """The ranking's columns and, for an explained variant, all of its evidence."""
-    rows = _records(table.variant_columns(shown) | {"secondary": [bool(ranked.secondary) for ranked in shown]})
-    for cells, ranked in zip(rows, shown, strict=True):
-        if ranked.candidate.verdicts:
-            cells["verdicts"] = ranked.candidate.verdicts
-        if ranked.explanation:
-            cells |= {"explanation": ranked.explanation, "evidence": _evidence(ranked, genome)}
-        if reanalysis:
-            cells.update(zip(table.CHANGE_COLUMNS, reanalysis.of(ranked), strict=True))
-    return rows
+def _variants(shown: Sequence[RankedVariant], genome: Genome, reanalysis: Reanalysis | None = None) -> bytes:
+    from avp.report.variants_json import variants_json
 
-
-def _records(columns: table.Columns) -> list[Document]:
-    """To copy a row and fill in a column at a time is quicker than to grow each."""
-    blank = dict.fromkeys(columns)
-    rows = [blank.copy() for _ in columns["rank"]]
-    for name, values in columns.items():
-        for cells, value in zip(rows, values, strict=True):
-            cells[name] = value
-    return rows
-
-
-def _evidence(ranked: RankedVariant, genome: Genome) -> Document:
-    candidate = ranked.candidate
-    return {
-        "acmg": ranked.acmg.criteria,
-        "scores": candidate.scores,
-        "popmax": candidate.popmax,
-        "homozygotes": candidate.homozygotes,
-        "clinvar_stars": candidate.clinvar_stars,
-        "failed_filter": candidate.failed_filter,
-        "in_trans": ranked.inheritance.in_trans,
-        "structural": candidate.structural,
-        "calls": [
-            {
-                "sample": person.name,
-                "genotype": wording.genotype(call),
-                "depth": call.depth,
-                "reads": call.reads,
-                "quality": call.quality,
-            }
-            for person, call in zip(genome.family, candidate.calls, strict=False)
-        ],
-    }
+    return variants_json(shown, genome, reanalysis)
 
 
 def phenotype(patient: Phenotype) -> Document:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
+import orjson
 from flask import Blueprint, Response
 
 from avp.library.case_folder import SavedCase
@@ -22,8 +23,8 @@ routes = Blueprint("cases", __name__, url_prefix="/v1")
 @routes.get("/cases")
 def cases() -> Response:
     index, asked = service().library.index, query("cases")
-    found, total = index.cases(asked.pop("q", ""), **asked)
-    return json_response({"cases": found, "total": total})
+    found, total = index.search(asked.pop("q", ""), **asked)
+    return json_response({"cases": orjson.Fragment(found), "total": total})
 
 
 @routes.post("/cases")
