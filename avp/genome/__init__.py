@@ -9,7 +9,7 @@ from typing import TypeVar
 from avp.genome import reader
 from avp.genome.annotations.codons import add_codon_evidence
 from avp.genome.annotations.joins import joined_clinvar
-from avp.genome.filter.file_filter import RawFile
+from avp.genome.filter.results import RawFile
 from avp.genome.formats.detect import open_variants
 from avp.genome.query import parse_query
 from avp.genome.sites import minimal

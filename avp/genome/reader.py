@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import collections
 import itertools
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from operator import attrgetter
 
 from avp.genome.annotations.field_maps import Layout, find_layout
@@ -16,12 +16,12 @@ from avp.genome.family.separate_files import add_calls
 from avp.genome.filter import rules
 from avp.genome.filter.context import CaseContext
 from avp.genome.filter.deep_intronic import NO_CANDIDATES
-from avp.genome.filter.file_filter import ENOUGH_TO_TELL, FileFilter, RawFile
+from avp.genome.filter.file_filter import ENOUGH_TO_TELL, FileFilter
 from avp.genome.filter.packed_introns import PackedIntrons
-from avp.genome.filter.results import FilteredFile
+from avp.genome.filter.results import FilteredFile, RawFile
 from avp.genome.formats.detect import open_variants
 from avp.genome.query import Query, parse_query
-from avp.genome.sites import genome_order, site_of
+from avp.genome.sites import in_genome_order, minimal, site_of
 from avp.genome.structural.survey import Survey
 from avp.genome.vcf.file import VcfFile
 from avp.genome.vcf.records import NO_ALLELE, is_structural
@@ -97,10 +97,9 @@ class GenomeReader:
             samples = structural_samples(self.sv, self.small, family, self.warnings)
             parts[self.sv] = FileFilter(context, self.sv, find_layout(self.sv, None), samples, True).run()
         counts = sum((part.counts for part in parts.values()), collections.Counter[str]())
-        kept = [found for part in parts.values() for found in part.kept]
-        records = counts.total() + len(kept)
+        records = counts.total() + sum(part.kept_records for part in parts.values())
         self.removed = [removed for part in parts.values() for removed in part.removed]
-        candidates = _distinct(kept, counts)
+        candidates = _distinct(parts.values(), counts)
         deep_intronic = [record for part in parts.values() for record in part.deep_intronic]
         self._add_relatives([*candidates, *(c for record in deep_intronic for c in record.candidates)])
         snv_calls = SnvCalls.joined(list(calls.values()), len(family))
@@ -181,17 +180,19 @@ def _if_empty(genome: Genome) -> list[str]:
     return [] if genome.candidates else [f"{NO_CANDIDATES} Records removed: {reasons}."]
 
 
-def _distinct(kept: list[list[Candidate]], counts: collections.Counter[str]) -> list[Candidate]:
+def _distinct(parts: Collection[FilteredFile], counts: collections.Counter[str]) -> list[Candidate]:
     """The candidates in the genome's order. Of two records of one allele, the better call stays."""
-    candidates = sorted(itertools.chain.from_iterable(kept), key=genome_order)
-    best: dict[object, Candidate] = {}
-    for c in candidates:
-        site = site_of(c) if len(c.ref) > 1 else (c.chrom, c.pos, c.ref, c.alt)
-        key = site, c.gene, c.structural and c.structural.end
-        if best.setdefault(key, c) is not c:
-            best[key] = max(best[key], c, key=lambda twin: (not twin.failed_filter, twin.quality or 0))
-    if len(best) == len(candidates):
+    candidates = in_genome_order(itertools.chain.from_iterable(part.kept for part in parts))
+    starts = [c.pos if len(c.ref) == 1 else minimal(c.pos, c.ref, c.alt)[0] for c in candidates]
+    shared = {start for start, count in collections.Counter(starts).items() if count > 1}
+    twins = collections.defaultdict(list)
+    for c in itertools.compress(candidates, map(shared.__contains__, starts)):
+        twins[site_of(c), c.gene, c.structural and c.structural.end].append(c)
+    by_merit = (sorted(same, key=lambda c: (bool(c.failed_filter), -(c.quality or 0))) for same in twins.values())
+    if not (worse := {id(candidate) for same in by_merit for candidate in same[1:]}):
         return candidates
-    chosen = set(map(id, best.values()))
-    counts[rules.DUPLICATE] += sum(chosen.isdisjoint(map(id, found)) for found in kept)
-    return [candidate for candidate in candidates if id(candidate) in chosen]
+    for part in parts:
+        records = itertools.chain.from_iterable(part.record_of_kept)
+        left = {record for record, c in zip(records, part.kept, strict=True) if id(c) not in worse}
+        counts[rules.DUPLICATE] += part.kept_records - len(left)
+    return [candidate for candidate in candidates if id(candidate) not in worse]

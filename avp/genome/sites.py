@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from importlib.resources import files
+from operator import attrgetter
 from pathlib import Path
 
 from avp.files import read_table
@@ -48,9 +51,14 @@ def site_of(candidate: Candidate) -> Site:
     return candidate.chrom, *minimal(candidate.pos, candidate.ref, candidate.alt)
 
 
-def genome_order(candidate: Candidate) -> tuple[int, str, int, str, str, str]:
-    chrom = candidate.chrom
-    return CODES.get(chrom, len(CHROMOSOMES)), chrom, candidate.pos, candidate.ref, candidate.alt, candidate.gene
+def in_genome_order(candidates: Iterable[Candidate]) -> list[Candidate]:
+    on: dict[str, list[Candidate]] = {}
+    for chrom, run in itertools.groupby(candidates, attrgetter("chrom")):
+        on.setdefault(chrom, []).extend(run)
+    ordered = []
+    for chrom in sorted(on, key=lambda chrom: (CODES.get(chrom, len(CHROMOSOMES)), chrom)):
+        ordered += sorted(on[chrom], key=attrgetter("pos", "ref", "alt", "gene"))
+    return ordered
 
 
 def on_sex_chromosome(chrom: str, pos: int, build: Build) -> bool:

@@ -50,8 +50,6 @@ class Entries:
         rows = self._split(text := record.info.get(self.key, ""))
         if self._listed and text.count("|") != len(rows) * (len(self.columns) - 1):
             return self._of_misfit(rows, record, allele)
-        if len(rows) == 1 and record.alts == [rows[0][self._allele]]:
-            return rows, ()
         return self._alleles.choose(rows, record, allele)
 
     def _of_misfit(self, rows: Rows, record: Record, allele: int) -> tuple[Rows, tuple[str, ...]]:
@@ -98,7 +96,7 @@ class Entries:
         return self._alleles.choose(rows, record, allele)
 
     def _annovar(self, record: Record, allele: int) -> tuple[Rows, tuple[str, ...]]:
-        added = annovar_keys(record, allele) if len(record.alts) > 1 else {}
+        added = annovar_keys(record.info_text, len(record.alts), allele) if len(record.alts) > 1 else {}
         regions, genes, exonic, details, changes = (
             [item for item in ANNOVAR_LIST.split((added or record.info).get(key, "")) if item not in MISSING][
                 :LONGEST_LIST
@@ -142,14 +140,12 @@ def _named(parts: list[str], start: str) -> str:
     return re.sub(r"^c\.([ACGT])(\d+)([ACGT])$", r"c.\2\1>\3", name)
 
 
-def annovar_keys(record: Record, allele: int) -> dict[str, str]:
+def annovar_keys(info: str, alleles: int, allele: int) -> dict[str, str]:
     """What ANNOVAR added for this allele. Its exome and genome tables both write AF: the higher stands."""
-    segments = []
-    if "ALLELE_END" in record.info and record.info_text.count("ANNOVAR_DATE=") == len(record.alts):
-        segments = ANNOVAR_ALLELE.findall(record.info_text)
+    segments = ANNOVAR_ALLELE.findall(info) if info.count("ANNOVAR_DATE=") == alleles else []
     keys: dict[str, str] = {}
-    for item in segments[allele - 1].split(";") if len(segments) == len(record.alts) else ():
+    for item in segments[allele - 1].split(";") if len(segments) == alleles else ():
         key, _, value = item.partition("=")
-        if keys.get(key, "") in MISSING or (number(value) or 0) > (number(keys[key]) or 0):
+        if key not in keys or keys[key] in MISSING or (number(value) or 0) > (number(keys[key]) or 0):
             keys[key] = value
     return keys

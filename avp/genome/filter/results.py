@@ -11,9 +11,27 @@ import numpy as np
 
 from avp.genome.codons import Haplotypes
 from avp.genome.vcf.snv_calls import SnvCalls
+from avp.records.errors import InputError
 from avp.records.genome import Candidate, Removed, SetAside
 
 MOST_DEEP_INTRONIC = 20_000  # records that are parsed; further ones are packed
+
+
+class RawFile(InputError):
+    """A file whose variants have no consequences."""
+
+    def __init__(self, path: object) -> None:
+        super().__init__(path)
+        self.path = path
+
+    def __str__(self) -> str:
+        return (
+            f"{self.path}: its variants have no annotation (VEP, SnpEff, ANNOVAR or bcftools csq). "
+            "Run `avp data fetch genome` once, and avp annotates such files by itself. Or run\n"
+            f"  avp annotate {self.path} --fasta GENOME.fa --gff GENES.gff3.gz --frequencies GNOMAD.vcf.gz "
+            "-o annotated.vcf.gz\n"
+            "and rank annotated.vcf.gz. If the consequences are under names of your own, give --field-map."
+        )
 
 
 class PackedBlock(NamedTuple):
@@ -35,7 +53,9 @@ class ScannedBlock:
 
 @dataclass
 class FilteredFile:
-    kept: list[list[Candidate]] = field(default_factory=list)  # by record
+    kept: list[Candidate] = field(default_factory=list)
+    record_of_kept: list[np.ndarray] = field(default_factory=list)  # in parts; a number for each record
+    kept_records: int = 0
     deep_intronic: list[SetAside] = field(default_factory=list)
     packed: list[PackedBlock] = field(default_factory=list)
     counts: collections.Counter[str] = field(default_factory=collections.Counter)  # of removed records

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from avp.genome import read_genome
 from avp.genome.builds import build_of, settle_build
 from avp.genome.family.samples import family_of
-from avp.genome.filter.file_filter import RawFile
+from avp.genome.filter.results import RawFile
 from avp.genome.formats.detect import open_variants
 from avp.genome.in_house.carried import Carried, countable, read_carried
 from avp.genome.in_house.counts import BuildCounts, Counts

@@ -12,13 +12,15 @@ from avp.genome.sites import chromosome
 from avp.genome.vcf.calls import read_call
 from avp.genome.vcf.records import (
     COLUMNS,
-    LAST_POSITION,
-    PASSING,
     Definition,
     Header,
     Record,
+    alternates,
     attributes,
+    call_quality,
+    failed_filter,
     lines_of,
+    positions,
 )
 from avp.genome.vcf.spans import Lines, cut_columns
 from avp.genome.vcf.streams import (
@@ -180,24 +182,17 @@ class VcfFile:
         if len(cells) != self.header.columns:
             cells = self._mended(cells, line, self.header.columns)
         chrom, position, name, ref, alt, score, status, text = cells[:8]
-        pos = int(position) if position.isdigit() and position.isascii() and len(position) < 11 else -1
-        if not 0 <= pos <= LAST_POSITION:
+        if not (pos := positions([position])):
             raise self.error(line, f"POS is {position[:20]!r}, not a position. Mend the line.")
         if not chrom:
             raise self.error(line, "CHROM is empty. Mend the line.")
-        try:
-            quality = None if score == "." else float(score)
-        except ValueError:
-            quality = None
         info = {}
         for item in text.split(";"):
             key, _, value = item.partition("=")
             info[key] = value
-        alts = alt.split(",") if alt.isupper() else [a.upper() if a.isalpha() else a or "." for a in alt.split(",")]
-        quality = quality if quality is None or 0 <= quality < 1e30 else None
-        failed = "" if status in PASSING else status
+        variant = chromosome(chrom), pos[0], name, ref.upper(), alternates(alt)
         keys = cells[8] if len(cells) > 8 else ""
-        fields = chromosome(chrom), pos, name, ref.upper(), alts, quality, failed, info, keys, cells[9:], text
+        fields = *variant, call_quality(score), failed_filter(status), info, keys, cells[9:], text
         return tuple.__new__(Record, fields)  # half the time of Record(*fields)
 
     def call(self, line: str, record: Record, sample: int, allele: int) -> Call:

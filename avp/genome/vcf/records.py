@@ -56,10 +56,38 @@ def attributes(line: str) -> dict[str, str]:
     return {key: value.strip('"') for key, value in _ATTRIBUTE.findall(line)}
 
 
+def positions(texts: list[str]) -> list[int] | None:
+    """None unless every text is a position."""
+    digits = "".join(texts) or "0"
+    if not (digits.isascii() and digits.isdigit() and all(texts) and max(map(len, texts), default=0) < 11):
+        return None
+    numbers = list(map(int, texts))
+    return numbers if max(numbers, default=0) <= LAST_POSITION else None
+
+
+def alternates(text: str) -> list[str]:
+    return [alt.upper() if alt.isalpha() else alt or "." for alt in text.split(",")]
+
+
+def call_quality(text: str) -> float | None:
+    try:
+        quality = -1 if text == "." else float(text)
+    except ValueError:
+        return None
+    return quality if 0 <= quality < 1e30 else None
+
+
+def failed_filter(text: str) -> str:
+    return "" if text in PASSING else text
+
+
+def is_symbolic(alt: str) -> bool:
+    return not alt.isalpha() and alt not in NO_ALLELE and bool(_SYMBOLIC.search(alt))
+
+
 def is_structural(record: Record) -> bool:
-    for alt in record.alts:
-        if not alt.isalpha() and alt not in NO_ALLELE and _SYMBOLIC.search(alt):
-            return True
+    if any(map(is_symbolic, record.alts)):
+        return True
     info = record.info
     if "SVTYPE" in info and (info["SVTYPE"] == "STR" or max(map(len, [record.ref, *record.alts])) >= STRUCTURAL_BASES):
         return True

@@ -14,8 +14,9 @@ from avp.genome.annotations.alleles import Annotator
 from avp.genome.annotations.field_maps import find_layout
 from avp.genome.consequences import ALTERING, FLANKING, TRUNCATING
 from avp.genome.formats.detect import open_variants
+from avp.genome.vcf.alleles import first_alleles
 from avp.genome.vcf.file import VcfFile
-from avp.genome.vcf.records import NO_ALLELE, Record, is_structural, lines_of
+from avp.genome.vcf.records import Record
 from avp.knowledge import Knowledge
 from avp.knowledge.genes import CHROMOSOMES
 from avp.records.case import Build, Case
@@ -81,18 +82,18 @@ def _carried(
         raise InputError(f"{vcf.path}: a background needs annotated small variants with genotypes. Give an exome.")
     annotator, left_out = Annotator(layout, knowledge, genome.build), 0
     columns = [vcf.header.samples.index(person.name) for person in genome.family]
-    for line in (line for block in vcf.blocks() for line in lines_of(block)):
-        record = vcf.parse(line)
-        if is_structural(record) or record.chrom not in CHROMOSOMES:
-            left_out += 1
-            continue
-        for allele, alt in enumerate(record.alts, 1):
-            calls = tuple([vcf.call(line, record, column, allele) for column in columns])
-            if calls[0].copies and alt not in NO_ALLELE:
-                candidates = annotator.candidates(record, allele, calls[0])
-                for candidate in [c for c in candidates if c.consequence not in FLANKING] or candidates[:1]:
-                    candidate.calls = calls
-                    yield candidate, _bounds(vcf, line, record)
+    for first in filter(None, (first_alleles(vcf, block) for block in vcf.blocks())):
+        small = ~first.structural() & [chrom in CHROMOSOMES for chrom in first.records.chrom]
+        left_out += len(first) - int(small.sum())
+        alleles = first.at(small).with_others()
+        alleles = alleles.at(alleles.real & np.array([call.copies for call in alleles.calls(columns[0])], bool))
+        family = list(map(alleles.calls, columns))
+        found = annotator.candidates(alleles, family[0])
+        for place, calls in enumerate(zip(*family, strict=True)):
+            candidates, line = found.own(place), first.records.line(alleles.record[place])
+            for candidate in [c for c in candidates if c.consequence not in FLANKING] or candidates[:1]:
+                candidate.calls = calls
+                yield candidate, _bounds(vcf, line, vcf.parse(line))
     if left_out:
         warnings.append(f"{vcf.path}: {left_out} structural or unplaced variants are left out of the background.")
 
