@@ -1,13 +1,15 @@
 """A VCF output holds all of a case's records, and nobody else's."""
 
 import cyvcf2
+import numpy as np
 import pysam
 import pytest
 
 from avp.pipeline import Prioritizer
 from avp.records.case import Case
+from avp.records.genome import Person
 from avp.report import write_ranking
-from avp.report.family_vcf import family_only
+from avp.report.family_vcf import FamilyVcf, Source, family_only
 
 STOP = "chr15 48411000 . C T . . CSQ=T|stop_gained|FBN1"
 FRAMESHIFT = "chr7 117559590 . AT A . . CSQ=-|frameshift_variant|CFTR"
@@ -88,3 +90,26 @@ def test_a_candidate_that_no_record_spells_gets_its_own(prioritizer, tmp_path):
     shifted.as_written = 117559590, "AT", "A"
     write_ranking(ranking, tmp_path / "out.vcf", source=case)
     assert ["AVP=" in str(record) for record in cyvcf2.VCF(str(tmp_path / "out.vcf"))] == [True, True]
+
+
+@pytest.mark.parametrize(
+    "odd",
+    [
+        "chr1 7 . A C . . . GT 0/1",
+        "#chr1 7 . A C . . . GT 0/1",
+        "chr1 7 . A C . . .  0/1",
+        "chr1 7 . A C . . . GT 0/1 0/0",
+        "chr1 7 . A C . . NAME=é GT 0/1",
+        "chr1 7 . A C . . AVP_RANK=1 GT 0/1",
+        "         ",
+        "",
+    ],
+)
+def test_records_that_are_copied_are_as_those_that_are_parsed(tmp_path, odd):
+    rows = [f"chr1 {pos} . A C . . . GT 0/1" for pos in range(1, 7)]
+    family = FamilyVcf([Source(vcf(tmp_path / "x.vcf", "kid", *rows[:3], odd, *rows[3:]), [Person("kid")])])
+    parts = list(family.rows_or_text(np.array([1, 2, 6]), b"AVP"))
+    parsed = [part for part in parts if not isinstance(part, bytes)]
+    text = "".join(part.decode() if isinstance(part, bytes) else family.line(part) for part in parts)
+    assert text == "".join(map(family.line, family.rows()))
+    assert {row.pos for row in parsed} >= {1, 2, 6, *[7] * ("AVP" in odd)}

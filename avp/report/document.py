@@ -54,12 +54,9 @@ def ranking_json(result: Ranking, top: int | None = None, reanalysis: Reanalysis
 
 
 def genes(result: GeneRanking, top: int | None = None) -> Document:
-    columns = table.gene_columns(shown := result.genes[:top])
-    rows = [dict(zip(columns, row)) for row in table.rows(columns)]  # noqa: B905 (`strict` would double the time)
-    for cells, gene in zip(rows, shown, strict=True):
-        if gene.explanation:
-            cells["explanation"] = gene.explanation
-    return _header("genes", result) | {"genes": rows}
+    from avp.report.json_rows import genes_json
+
+    return _header("genes", result) | {"genes": orjson.Fragment(genes_json(result.genes[:top]))}
 
 
 def account(result: Account) -> Document:
@@ -76,7 +73,7 @@ def account(result: Account) -> Document:
 
 
 def _variants(shown: Sequence[RankedVariant], genome: Genome, reanalysis: Reanalysis | None = None) -> bytes:
-    from avp.report.variants_json import variants_json
+    from avp.report.json_rows import variants_json
 
     return variants_json(shown, genome, reanalysis)
 

@@ -11,11 +11,15 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from avp.files import atomic_path, write_text
 from avp.genome.family.ped import read_pedigree
 from avp.genome.formats.detect import open_variants
 from avp.genome.sites import chromosome
 from avp.genome.vcf.records import COLUMNS, attributes, lines_of
+from avp.genome.vcf.spans import FORMAT, Lines
+from avp.knowledge.allele_keys import find_keys
 from avp.records.case import Case
 from avp.records.genome import Person
 from avp.report.own_alleles import OwnAlleles
@@ -59,22 +63,31 @@ class Source:
 
     def rows(self) -> Iterator[Row]:
         """Of a file that holds other people too, only the alleles that someone of the family carries."""
-        last = max(self.columns.values(), default=8) + 1
         own_alleles = OwnAlleles(self.vcf) if self.strangers else None
         for block in self.vcf.blocks():
-            for line in lines_of(block):
-                cells = line.split("\t", last)
-                calls = {name: cells[at] for name, at in self.columns.items() if at < len(cells)}
-                row = Row(cells[:8], cells[8] if calls else "", calls)
-                if len(cells) < 8:
-                    raise self.vcf.error(line, "the record is cut short. Copy or export the file again.")
-                if self.strangers and not any(_carries(row.format, call) for call in calls.values()):
-                    continue
-                if own_alleles:
-                    own_alleles.narrow(line, row.site, row.format, calls)
-                if self.strangers or self.renamed:
-                    row.site[7] = ";".join(filter(None, map(self._info_item, row.site[7].split(";")))) or "."
-                yield row
+            yield from self.rows_in(block, own_alleles)
+
+    @property
+    def is_kept_whole(self) -> bool:
+        """Whether its records come out as they stand, with every column."""
+        columns = 9 + len(self.columns) if self.columns else 8
+        return not self.strangers and not self.renamed and columns == self.vcf.header.columns
+
+    def rows_in(self, block: bytes, own_alleles: OwnAlleles | None = None) -> Iterator[Row]:
+        last = max(self.columns.values(), default=8) + 1
+        for line in lines_of(block):
+            cells = line.split("\t", last)
+            calls = {name: cells[at] for name, at in self.columns.items() if at < len(cells)}
+            row = Row(cells[:8], cells[8] if calls else "", calls)
+            if len(cells) < 8:
+                raise self.vcf.error(line, "the record is cut short. Copy or export the file again.")
+            if self.strangers and not any(_carries(row.format, call) for call in calls.values()):
+                continue
+            if own_alleles:
+                own_alleles.narrow(line, row.site, row.format, calls)
+            if self.strangers or self.renamed:
+                row.site[7] = ";".join(filter(None, map(self._info_item, row.site[7].split(";")))) or "."
+            yield row
 
     def _info_item(self, item: str) -> str:
         key, equals, value = item.partition("=")
@@ -112,6 +125,16 @@ class FamilyVcf:
             return "\t".join(row.site) + "\n"
         return "\t".join([*row.site, row.format or "GT", *[row.calls.get(name, ".") for name in self.samples]]) + "\n"
 
+    def rows_or_text(self, positions: np.ndarray, word: bytes) -> Iterator[Row | bytes]:
+        """`rows`, but those that are at none of the sorted positions and lack the word may come as finished text."""
+        source, *others = self.sources
+        if others or not source.is_kept_whole:
+            yield from self.rows()
+            return
+        for block, edges in source.vcf.map_blocks(lambda block: (block, _to_parse(block, source, positions, word))):
+            for number, (start, end) in enumerate(itertools.pairwise([0, *edges, len(block)])):
+                yield from source.rows_in(block[start:end]) if number % 2 else [block[start:end]]
+
     def rows(self) -> Iterator[Row]:
         """In the first file's order. The others may order and spell their chromosomes differently."""
         first, *others = self.sources
@@ -127,6 +150,17 @@ class FamilyVcf:
                 yield from _joined(heapq.merge(rows, added, key=lambda row: row.pos))
             for chrom in list(waiting.files):
                 yield from _joined(waiting.take(chrom, spellings.get(chrom)))
+
+
+def _to_parse(block: bytes, source: Source, positions: np.ndarray, word: bytes) -> list[int]:
+    """Where each run of lines that can't just be copied starts and ends."""
+    if word in block or not block.isascii() or not (lines := Lines(block, source.vcf.header.columns)).regular:
+        return [0, len(block)]
+    found = lines.positions()
+    chosen = find_keys(positions, found)[1] | (found < 0) | (lines.bytes[lines.starts] == ord("#"))
+    if source.columns:
+        chosen |= lines.column(FORMAT).start == lines.column(FORMAT).end
+    return np.append(lines.starts, len(block))[np.diff(chosen, prepend=False, append=False)].tolist()
 
 
 class _ByChromosome:

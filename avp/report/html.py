@@ -35,6 +35,7 @@ def _environment() -> jinja2.Environment:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # to fold constants takes longer than to render a report
     )
     environment.globals.update(
         wording=wording,

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import functools
-import itertools
 import re
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
+import numpy as np
 from isal import igzip
 
 from avp.files import atomic_path
@@ -35,7 +35,7 @@ OWN_HEADER = (
     '##FORMAT=<ID=GT,Number=1,Type=String,Description="Genotype">',
 )
 BGZF_BLOCK = 60_000  # under 64 KiB even if it grows
-LINES_AT_ONCE = 5_000
+BYTES_AT_ONCE = 1 << 20
 _OURS = re.compile(r"(?:^|;)AVP(?:_RANK|_SCORE)?=[^;]*")
 _OUR_HEADER = re.compile(r"##(?:INFO=<ID=AVP(?:_RANK|_SCORE)?,|avp_)")
 _ESCAPES = str.maketrans({" ": "_", ",": "&"} | {c: f"%{ord(c):02X}" for c in "%;=|\t\r\n"})
@@ -71,14 +71,18 @@ def _own_records(variants: Iterable[RankedVariant], family: Sequence[Person], pa
     return Source(path, family)
 
 
-def _write(lines: Iterator[str], path: Path, zipped: bool) -> None:
+def _write(lines: Iterator[bytes], path: Path, zipped: bool) -> None:
+    packed, waiting = _bgzf if zipped else bytes, bytearray()
     with path.open("wb") as stream:
-        while content := "".join(itertools.islice(lines, LINES_AT_ONCE)).encode():
-            stream.write(_bgzf(content) if zipped else content)
-        stream.write(BGZF_END if zipped else b"")
+        for text in lines:
+            waiting += text
+            if len(waiting) >= BYTES_AT_ONCE:
+                stream.write(packed(waiting))
+                waiting.clear()
+        stream.write(packed(waiting) + BGZF_END * zipped)
 
 
-def _bgzf(content: bytes) -> bytes:
+def _bgzf(content: bytearray) -> bytes:
     """As blocks that tabix can index. pysam's BGZFile takes 12 times the CPU: 0.70 s for 30 MB, against 0.06 s."""
     blocks = []
     for start in range(0, len(content), BGZF_BLOCK):
@@ -93,19 +97,22 @@ def _lines(
     variants: list[RankedVariant],
     reanalysis: Reanalysis | None,
     unplaced: dict[int, RankedVariant],
-) -> Iterator[str]:
+) -> Iterator[bytes]:
     """A variant is taken out of `unplaced` when its record is met."""
-    yield from (f"{line}\n" for line in _header(vcf, ranking, reanalysis))
+    yield from (f"{line}\n".encode() for line in _header(vcf, ranking, reanalysis))
     proband = ranking.genome.family[0].name
     by_position: dict[int, list[Scored]] = {}
     for variant, details in zip(variants, _details(variants, reanalysis), strict=True):
         by_position.setdefault(_as_written(variant.candidate)[0], []).append((variant, details))
-    for row in vcf.rows():
+    for row in vcf.rows_or_text(np.array(sorted(by_position), np.int64), b"AVP"):
+        if isinstance(row, bytes):
+            yield row
+            continue
         here = by_position.get(row.pos, []) if proband in row.calls or not row.calls else []
         if here or "AVP" in row.site[7]:
             kept = _OURS.sub("", row.site[7]).strip(";")
             row.site[7] = ";".join([kept] * (kept not in ("", ".")) + _scores(row, here, unplaced)) or "."
-        yield vcf.line(row)
+        yield vcf.line(row).encode()
 
 
 def _header(vcf: FamilyVcf, ranking: Ranking, reanalysis: Reanalysis | None) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A ranking's variants as JSON. msgspec makes and encodes such wide rows in a third of the time that dicts take."""
+"""A ranking's rows as JSON. msgspec makes and encodes them in a third of the time that dicts take."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from avp.records.genome import Genome
-from avp.records.ranking import RankedVariant
+from avp.records.ranking import RankedGene, RankedVariant
 from avp.report import table, wording
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ _ENCODER = msgspec.json.Encoder(enc_hook=lambda number: number.item())  # of num
 def variants_json(variants: Sequence[RankedVariant], genome: Genome, reanalysis: Reanalysis | None = None) -> bytes:
     """A list, with each variant's columns and, for an explained one, all of its evidence."""
     columns = table.variant_columns(variants) | {"secondary": [bool(variant.secondary) for variant in variants]}
-    rows = list(map(_row_type(*columns), *columns.values()))
+    rows = _rows(columns)
     for row, variant in zip(rows, variants, strict=True):
         if variant.candidate.verdicts:
             row.verdicts = variant.candidate.verdicts
@@ -31,6 +31,18 @@ def variants_json(variants: Sequence[RankedVariant], genome: Genome, reanalysis:
         if reanalysis:
             row.change, row.previous_rank, row.change_reason = reanalysis.of(variant)
     return _ENCODER.encode(rows)
+
+
+def genes_json(genes: Sequence[RankedGene]) -> bytes:
+    rows = _rows(table.gene_columns(genes))
+    for row, gene in zip(rows, genes, strict=True):
+        if gene.explanation:
+            row.explanation = gene.explanation
+    return _ENCODER.encode(rows)
+
+
+def _rows(columns: table.Columns) -> list[Any]:
+    return list(map(_row_type(*columns), *columns.values()))
 
 
 @functools.cache
