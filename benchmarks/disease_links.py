@@ -9,7 +9,7 @@ from pathlib import Path
 
 from avp.files import read_text
 from avp.knowledge import load_knowledge
-from avp.knowledge.roles import Role
+from avp.knowledge.diseases import Role
 
 
 def orphanet_roles(path: Path) -> dict[tuple[str, str], str]:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from avp.knowledge import Mode
-from avp.knowledge.roles import Role
+from avp.knowledge.diseases import Role
 
 
 def link(knowledge, symbol, disease):

@@ -9,7 +9,7 @@ from functools import cached_property, lru_cache
 from pathlib import Path
 from types import ModuleType
 
-from avp.knowledge import biology, diseases, genes, hidden, hpoa, links, modes, ontology, roles, titles, twins
+from avp.knowledge import biology, diseases, genes, ontology
 from avp.knowledge.biology import Biology
 from avp.knowledge.diseases import Diseases
 from avp.knowledge.genes import Genes
@@ -22,7 +22,7 @@ from avp.records.case import Case
 __all__ = ["Knowledge", "Mode", "load_knowledge"]
 
 TABLES = ("genes", "models", "go_terms", "biology", "mondo", "curated_links")
-BUILDERS = (diseases, genes, hidden, hpoa, links, modes, ontology, roles, titles, twins)
+BUILDERS = ("diseases", "genes", "hidden", "hpoa", "links", "modes", "ontology", "roles", "titles", "twins")
 
 
 class Knowledge:
@@ -37,16 +37,25 @@ class Knowledge:
         self._added_key = _stamp(added)
         tables = [BUNDLED / f"{name}.tsv.xz" for name in TABLES]
         sizes = str([table.stat().st_size for table in tables]).encode()
-        self._key = fingerprint(self._added_key, sizes, links.EXCEPTIONS.read_bytes(), *map(_source, BUILDERS))
+        sources = [BUNDLED / "link_roles.tsv", *(Path(__file__).with_name(f"{name}.py") for name in BUILDERS)]
+        self._key = fingerprint(self._added_key, sizes, *map(_source, sources))
         self.ontology = Ontology(
             self.compiled("ontology", lambda: ontology.compile_ontology(self.hpo_folder / "hp.obo"))
         )
         self.genes = Genes(self.compiled("genes", genes.compile_genes))
-        self._annotations = self.compiled(
-            "annotations", lambda: hpoa.compile_annotations(self.hpo_folder, self.ontology, self.genes)
-        )
-        self._links = self.compiled("links", lambda: links.compile_links(self._annotations, self.ontology, self.genes))
+        self._annotations = self.compiled("annotations", self._compile_annotations)
+        self._links = self.compiled("links", self._compile_links)
         self.diseases = self._diseases()
+
+    def _compile_annotations(self) -> Arrays:
+        from avp.knowledge.hpoa import compile_annotations
+
+        return compile_annotations(self.hpo_folder, self.ontology, self.genes)
+
+    def _compile_links(self) -> Arrays:
+        from avp.knowledge.links import compile_links
+
+        return compile_links(self._annotations, self.ontology, self.genes)
 
     def _diseases(self) -> Diseases:
         sources = self._annotations, self._links, self.ontology, self.genes, self._hidden

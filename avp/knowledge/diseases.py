@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import enum
 from functools import cached_property
 
 import numpy as np
@@ -10,11 +11,17 @@ from avp.knowledge.genes import Genes
 from avp.knowledge.hidden import Hidden, without_papers
 from avp.knowledge.modes import modes_by_term, modes_of_links
 from avp.knowledge.ontology import Ontology
-from avp.knowledge.roles import Role
 from avp.knowledge.store import Arrays, Ragged, unpack
 
 UNSTATED_FREQUENCY = 0.5
 ONSET = "HP:0003674"
+
+
+class Role(enum.IntEnum):
+    CAUSAL = 0  # a germline or mosaic small variant in the gene can cause the disease
+    SUSCEPTIBILITY = 1  # a risk factor or a modifier
+    SOMATIC = 2  # mutated in the tumour
+    BYSTANDER = 3  # lies in the region of a chromosomal syndrome
 
 
 class Diseases:

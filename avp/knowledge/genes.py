@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 from functools import cached_property
 from typing import NamedTuple
 
@@ -155,9 +154,12 @@ def compile_genes() -> Arrays:
 
 
 def _unambiguous(cells: tuple[str, ...]) -> dict[str, int]:
-    pairs = [(name, gene) for gene, cell in enumerate(cells) if cell for name in set(cell.upper().split("|"))]
-    owners = collections.Counter(name for name, _ in pairs)
-    return {name: gene for name, gene in sorted(pairs) if owners[name] == 1}
+    owners: dict[str, int] = {}
+    for gene, cell in enumerate(cells):
+        for name in cell.upper().split("|") if cell else ():
+            if owners.setdefault(name, gene) != gene:
+                owners[name] = -1
+    return {name: gene for name, gene in owners.items() if gene >= 0}
 
 
 def _compile_models(index: dict[str, int]) -> dict[str, np.ndarray]:

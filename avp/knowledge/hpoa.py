@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import collections
+import functools
 import itertools
 import operator
 from collections.abc import Iterator
@@ -64,6 +65,7 @@ def compile_annotations(folder: Path, ontology: Ontology, genes: Genes) -> Array
     }
 
 
+@functools.cache
 def parse_frequency(text: str) -> tuple[float, int]:
     """The share of patients with the finding (NaN if not stated), and how many were counted (0 if not stated)."""
     if not text:

@@ -6,10 +6,11 @@ import collections
 
 import numpy as np
 
+from avp.knowledge.diseases import Role
 from avp.knowledge.genes import Genes
 from avp.knowledge.modes import Mode
 from avp.knowledge.ontology import Ontology
-from avp.knowledge.roles import Entry, Role, Roles, is_chromosomal
+from avp.knowledge.roles import Entry, Roles, is_chromosomal
 from avp.knowledge.store import BUNDLED, Arrays, Ragged, bundled_columns, pack, unpack
 from avp.knowledge.titles import titles
 from avp.knowledge.twins import Twins

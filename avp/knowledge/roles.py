@@ -6,20 +6,13 @@ benchmarks/disease_links.py checks the roles against Orphanet's own.
 
 from __future__ import annotations
 
-import enum
 import re
 from dataclasses import dataclass
 
 import numpy as np
 
+from avp.knowledge.diseases import Role
 from avp.knowledge.genes import Genes
-
-
-class Role(enum.IntEnum):
-    CAUSAL = 0  # a germline or mosaic small variant in the gene can cause the disease
-    SUSCEPTIBILITY = 1  # a risk factor or a modifier
-    SOMATIC = 2  # mutated in the tumour
-    BYSTANDER = 3  # lies in the region of a chromosomal syndrome
 
 
 def _words(pattern: str) -> re.Pattern[str]:

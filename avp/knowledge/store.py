@@ -48,12 +48,12 @@ def _user_folder(variable: str, default: str) -> Path:
 
 
 def bundled_columns(name: str) -> dict[str, tuple[str, ...]]:
-    with lzma.open(BUNDLED / f"{name}.tsv.xz", "rt", encoding="utf-8") as stream:
-        return {column[0]: column[1:] for column in zip(*(line[:-1].split("\t") for line in stream), strict=True)}
+    lines = lzma.decompress((BUNDLED / f"{name}.tsv.xz").read_bytes()).decode().split("\n")[:-1]
+    return {column[0]: column[1:] for column in zip(*(line.split("\t") for line in lines), strict=True)}
 
 
 def pack(strings: Iterable[str]) -> np.ndarray:
-    return np.frombuffer("".join(text + "\0" for text in strings).encode(), np.uint8)
+    return np.frombuffer("\0".join([*strings, ""]).encode(), np.uint8)
 
 
 def unpack(array: np.ndarray) -> list[str]:
@@ -64,6 +64,12 @@ def distinct(values: np.ndarray) -> np.ndarray:
     """As `np.unique`, which takes several times as long."""
     ordered = np.sort(values)
     return np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+
+
+def stable_order(numbers: np.ndarray) -> np.ndarray:
+    """As a stable `np.argsort` of whole numbers, which takes several times as long as a plain sort."""
+    bits = len(numbers).bit_length()
+    return np.sort(numbers.astype(np.int64) << bits | np.arange(len(numbers))) & (1 << bits) - 1
 
 
 class Ragged:
@@ -81,7 +87,7 @@ class Ragged:
     @classmethod
     def grouped(cls, rows: np.ndarray, values: np.ndarray, count: int) -> Ragged:
         """From pairs of row and value; values keep their order within a row."""
-        order = np.argsort(rows, kind="stable")
+        order = stable_order(rows)
         return cls(np.searchsorted(rows[order], np.arange(count + 1)), values[order])
 
     @classmethod
@@ -113,8 +119,8 @@ class Ragged:
         """For all values of the given rows: the position in `rows`, and the position in `values`."""
         first = self.starts[rows]
         lengths = self.starts[rows + 1] - first
-        owner = np.repeat(np.arange(len(rows)), lengths)
-        return owner, np.arange(len(owner)) + (first - np.cumsum(lengths) + lengths)[owner]
+        owner = np.arange(len(rows)).repeat(lengths)
+        return owner, np.arange(len(owner)) + (first - lengths.cumsum() + lengths)[owner]
 
     def transposed(self, count: int) -> Ragged:
         return Ragged.grouped(self.values, self.rows, count)

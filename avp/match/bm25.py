@@ -9,8 +9,9 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from avp.knowledge import Knowledge
-from avp.knowledge.store import Arrays, Ragged, pack, unpack
+from avp.knowledge import Knowledge, sparse
+from avp.knowledge.sparse import SparseRows, compile_rows
+from avp.knowledge.store import Arrays, Ragged
 from avp.notes import words
 from avp.notes.words import stems
 
@@ -20,22 +21,24 @@ K1, B, K3 = 1.2, 0.75, 8.0
 
 
 class KeywordMatch:
-    """rank-bm25's index, frozen as a sparse matrix of word by source and gene."""
+    """rank-bm25's index, frozen as a sparse matrix of word by document."""
 
     def __init__(self, knowledge: Knowledge) -> None:
-        arrays = knowledge.compiled("bm25", lambda: _compile(knowledge), __file__, words)
-        self._words = {word: row for row, word in enumerate(unpack(arrays["words"]))}
-        self._documents, self._weights = Ragged.load(arrays, "documents"), arrays["weights"]
+        arrays = knowledge.compiled("bm25", lambda: _compile(knowledge), __file__, words, sparse)
+        self._words, self._rows = arrays["words"], arrays["rows"]  # sorted, so that loading builds no dictionary
+        self._weights = SparseRows(arrays, "weights")
+        self._cells = arrays["cells"]  # of each document, in the table of source by gene
         self._genes = len(knowledge.genes)
 
     def scores(self, keywords: Iterable[str]) -> np.ndarray:
         """One row a source, one column a gene."""
+        encoded = map(str.encode, stems(" ".join(keywords)))
+        counts = collections.Counter(word for word in encoded if len(word) <= self._words.itemsize)
+        asked, count = np.array(list(counts), self._words.dtype), np.array(list(counts.values()))
+        places = self._words.searchsorted(asked) % len(self._words)
+        known = self._words[places] == asked
         scores = np.zeros(len(SOURCES) * self._genes, np.float32)
-        for word, count in collections.Counter(stems(" ".join(keywords))).items():
-            if (row := self._words.get(word)) is not None:
-                span = slice(*self._documents.starts[row : row + 2])
-                weights = self._weights[span] * ((K3 + 1) * count / (K3 + count))
-                np.add.at(scores, self._documents.values[span], weights)
+        scores[self._cells] = self._weights.total(self._rows[places[known]], ((K3 + 1) * count / (K3 + count))[known])
         return scores.reshape(len(SOURCES), -1)
 
 
@@ -70,6 +73,7 @@ def _compile(knowledge: Knowledge) -> Arrays:
 
     rows: dict[str, int] = collections.defaultdict(itertools.count().__next__)
     parts = []
+    cells: list[int] = []
     for number, documents in enumerate(gene_documents(knowledge).values()):
         # Its IDF is the Robertson-Spärck-Jones weight with no document known to be relevant.
         index = BM25Okapi(list(documents.values()), k1=K1, b=B, epsilon=0)
@@ -78,12 +82,13 @@ def _compile(knowledge: Knowledge) -> Arrays:
         document = np.repeat(np.arange(len(documents)), list(map(len, index.doc_freqs)))
         saturation = K1 * (1 - B + B * np.array(index.doc_len) / index.avgdl)[document]
         weight = np.array([index.idf.get(name, 0) for name in rows])[word] * count * (K1 + 1) / (count + saturation)
-        column = np.array(list(documents))[document] + number * len(knowledge.genes)
-        parts.append((word[weight > 0], column[weight > 0].astype(np.int32), weight[weight > 0].astype(np.float32)))
-    word, column, weight = map(np.concatenate, zip(*parts, strict=True))
-    order = Ragged.grouped(word, np.arange(len(word)), len(rows))
+        parts.append((word[weight > 0], document[weight > 0] + len(cells), weight[weight > 0].astype(np.float32)))
+        cells += [number * len(knowledge.genes) + gene for gene in documents]
+    word, document, weight = map(np.concatenate, zip(*parts, strict=True))
+    order, spelled = Ragged.grouped(word, np.arange(len(word)), len(rows)), np.array([*map(str.encode, rows)])
     return {
-        "words": pack(rows),
-        "weights": weight[order.values],
-        **Ragged(order.starts, column[order.values]).stored("documents"),
+        "words": np.sort(spelled),
+        "rows": np.argsort(spelled),
+        "cells": np.array(cells),
+        **compile_rows("weights", Ragged(order.starts, document[order.values]), weight[order.values], len(cells)),
     }

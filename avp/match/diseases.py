@@ -10,7 +10,7 @@ from functools import lru_cache
 import numpy as np
 
 from avp.knowledge import Knowledge
-from avp.knowledge.roles import Role
+from avp.knowledge.diseases import Role
 from avp.knowledge.store import Arrays, pack, unpack
 from avp.match.comparison import Comparison
 from avp.match.graph.diseases import DiseaseEmbeddings

@@ -6,7 +6,8 @@ import numpy as np
 
 from avp.knowledge import Knowledge
 from avp.knowledge.ontology import Ontology
-from avp.knowledge.store import Arrays, Ragged
+from avp.knowledge.sparse import SparseRows, compile_rows
+from avp.knowledge.store import Arrays, Ragged, stable_order
 from avp.match.reported import Reported
 from avp.match.weights import ProfileWeights
 
@@ -15,23 +16,13 @@ UNSEEN_MASS = 0.05  # of every term, so that one that no disease has is rare and
 HALF_TRUSTED = 500  # reported findings: a few cases say little of what is common
 
 
-class Profiles:
-    """The finding frequencies of diseases or of genes, which are the `owners`, stored by term."""
+class Profiles(SparseRows):
+    """The finding frequencies of diseases or of genes, which are the `owners`: a row a term, a column an owner."""
 
     def __init__(self, arrays: Arrays, name: str) -> None:
-        self.owners = Ragged.load(arrays, name)
-        self.mass = arrays[f"{name}_mass"]
+        super().__init__(arrays, name)
+        self.owners, self.mass = self.columns, self.values
         self.length = arrays[f"{name}_length"]  # by owner: the findings that a patient is expected to have
-
-    def total(self, terms: np.ndarray, weights: np.ndarray) -> np.ndarray:
-        """For each owner, the weighted sum of its masses of these terms."""
-        starts = self.owners.starts
-        spans = [slice(*bounds) for bounds in zip(starts[terms].tolist(), starts[terms + 1].tolist(), strict=True)]
-        owners = np.concatenate([self.owners.values[span] for span in spans], dtype=np.intp)
-        masses = np.concatenate(
-            [self.mass[span] * weight for span, weight in zip(spans, weights.tolist(), strict=True)], dtype=float
-        )
-        return np.bincount(owners, masses, len(self.length)).astype(np.float32)
 
 
 def ancestor_weights(
@@ -92,13 +83,13 @@ def _profiles(
     if upwards:
         row, place = ontology.ancestors.places(term)
         owner, term, mass = owner[row], ontology.ancestors.values[place], mass[row]
-    pairs, pair = np.unique(term.astype(np.int64) * owners + owner, return_inverse=True)
-    by_term = Ragged(np.searchsorted(pairs, np.arange(len(ontology) + 1) * owners), (pairs % owners).astype(np.int32))
-    return {
-        **by_term.stored(name),
-        f"{name}_mass": np.bincount(pair, mass).astype(np.float32),
-        f"{name}_length": length,
-    }
+    cells = term.astype(np.int64) * owners + owner
+    order = stable_order(cells)
+    cells = cells[order]
+    is_first = np.diff(cells, prepend=-1) > 0
+    cells, totals = cells[is_first], np.bincount(is_first.cumsum() - 1, mass[order])
+    by_term = Ragged(np.searchsorted(cells, np.arange(len(ontology) + 1) * owners), cells % owners)
+    return {**compile_rows(name, by_term, totals, owners), f"{name}_length": length}
 
 
 def _share_below(own: np.ndarray, ontology: Ontology) -> np.ndarray:

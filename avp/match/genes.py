@@ -102,7 +102,8 @@ class GeneMatcher:
 
     def _keyword_shares(self, words: list[str], terms: list[int]) -> np.ndarray:
         scores = self._keywords.scores([*words, *(self.knowledge.ontology.labels[term] for term in terms)])
-        return scores / np.maximum(scores.max(axis=1, keepdims=True), WEAK_WORDS)
+        scores /= np.maximum(scores.max(axis=1, keepdims=True), WEAK_WORDS)
+        return scores
 
     def _pooled(self, choice: np.ndarray) -> np.ndarray:
         """The odds of one disease's entries, added up."""

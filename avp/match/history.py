@@ -77,14 +77,15 @@ class History:
 
     def _fitting(self, in_family: dict[int, int]) -> np.ndarray:
         """By link: whether its disease has a finding of a relative who could share it."""
-        diseases = self._knowledge.diseases
+        diseases, annotated = self._knowledge.diseases, self._likelihood.profiles["exactly"].owners
         fitting = np.zeros(len(diseases.link_modes), bool)
         for shared in set(in_family.values()):
             terms = [term for term in in_family if in_family[term] == shared]
             fits = Comparison(self._knowledge, terms).fitting(general=np.inf)
-            with_finding = np.bincount(diseases.terms.rows[fits[diseases.terms.values]], minlength=len(diseases)) > 0
+            with_finding = np.zeros(len(diseases), bool)
+            with_finding[annotated.values[annotated.places(np.flatnonzero(fits))[1]]] = True
             fitting |= with_finding[self._likelihood.link_disease] & _could_be(diseases.link_modes, shared)
-        return np.isin(diseases.link_shown, diseases.link_shown[fitting]) if in_family else fitting
+        return _among(diseases.link_shown, diseases.link_shown[fitting]) if in_family else fitting
 
     def _diagnoses(self, phenotype: Phenotype, of_relatives: bool) -> Ratios:
         """Naming a disease twice adds nothing."""
@@ -120,12 +121,16 @@ class History:
             return links, link_disease[links]
         named = np.array([diseases.index[name] for name in diagnosis.diseases if name in diseases.index], int)
         shown = diseases.link_shown[links]
-        return links[np.isin(shown, shown[np.isin(link_disease[links], named)])], named
+        return links[_among(shown, shown[_among(link_disease[links], named)])], named
 
     def _beside(self, present: list[int], others: list[int]) -> Iterator[tuple[int, float, Ratios]]:
         """Other findings with their weights. They are tempered by the present ones, but take nothing from those."""
         weights = self._likelihood.finding_weights(present + others)[len(present) :] if others else []
         return zip(others, weights, map(self._likelihood.of_finding, others), strict=True)
+
+
+def _among(numbers: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    return np.isin(numbers, chosen, kind="table")  # the other kind imports numpy.ma
 
 
 def _could_be(modes: np.ndarray, shared: int) -> np.ndarray:

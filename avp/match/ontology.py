@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avp.knowledge import Knowledge
+from avp.knowledge import Knowledge, sparse
 from avp.knowledge.ontology import Ontology
 from avp.match import frequencies
 from avp.match.frequencies import Profiles, ancestor_weights, compile_annotated, compile_reported, owner_weights
@@ -34,10 +34,15 @@ class Ratios(NamedTuple):
 class Likelihood:
     def __init__(self, knowledge: Knowledge, reported: Reported, weights: MatchWeights) -> None:
         self.ontology, self.weights, of_gene = knowledge.ontology, weights, knowledge.diseases.of_gene
-        self.link_disease, self.link_gene = of_gene.values, of_gene.rows
+        self.link_disease, self.link_gene = of_gene.values.astype(np.intp), of_gene.rows
         self.genes, self.link_owner = np.unique(self.link_gene, return_inverse=True)  # those with a disease
-        annotated = knowledge.compiled("likelihood", lambda: compile_annotated(knowledge, self.link_owner), frequencies)
-        arrays = {**annotated, **compile_reported(knowledge, reported, self.genes, annotated["background"])}
+        code = frequencies, sparse
+        annotated = knowledge.compiled("likelihood", lambda: compile_annotated(knowledge, self.link_owner), *code)
+        in_clinics = functools.partial(compile_reported, knowledge, reported, self.genes, annotated["background"])
+        if file := reported.shipped_as:  # a lab's own counts are of its patients, and stay out of the index
+            arrays = {**annotated, **knowledge.compiled(f"{file.parent.name}_reported", in_clinics, *code, file)}
+        else:
+            arrays = {**annotated, **in_clinics()}
         self.profiles = {name: Profiles(arrays, name) for name in (*OF_DISEASE, *OF_GENE)}
         self.cases = arrays["cases"]
         self.annotated_background, self.background_shift = arrays["background"], arrays["background_shift"]
@@ -70,8 +75,9 @@ class Likelihood:
         masses = self._background[term], self._background[ancestors], ancestors == term
 
         def ratio(name: str) -> np.ndarray:
-            weights = ancestor_weights(getattr(self.weights, name), *masses)
-            return self.profiles[name].total(ancestors, weights) * self._owner_weights[name]
+            total = self.profiles[name].total(ancestors, ancestor_weights(getattr(self.weights, name), *masses))
+            total *= self._owner_weights[name]
+            return total
 
         by_disease, by_gene = (ratio(first) + ratio(second) for first, second in (OF_DISEASE, OF_GENE))
         by_link = by_disease.take(self.link_disease) + by_gene.take(self.link_owner)

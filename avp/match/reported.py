@@ -5,6 +5,7 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 
 @dataclass
@@ -13,12 +14,22 @@ class Reported:
 
     cases: dict[str, int] = field(default_factory=dict)  # gene -> solved cases
     findings: dict[str, dict[str, int]] = field(default_factory=dict)  # gene -> finding -> cases that report it
+    _file: Path | None = field(default=None, init=False, compare=False)  # JSON leaves out a name like this
 
     def __post_init__(self) -> None:
         for gene, counts in self.findings.items():
             whole = isinstance(sum(counts.values(), self.cases[gene]), int)
             if not (whole and 0 < min(counts.values()) <= max(counts.values()) <= self.cases[gene] < 1e9):
                 raise ValueError(f"the counts of {gene} are impossible")
+
+    @property
+    def shipped_as(self) -> Path | None:
+        """The file of avp's own that holds just these counts."""
+        return self._file
+
+    @shipped_as.setter
+    def shipped_as(self, file: Path | None) -> None:
+        self._file = file
 
     def plus(self, patients: Iterable[tuple[str, Sequence[str]]]) -> Reported:
         """With these patients, each a gene and its findings, counted too."""

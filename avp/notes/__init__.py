@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import importlib
 from functools import lru_cache
+from typing import TYPE_CHECKING
 
 from avp.knowledge import Knowledge
 from avp.notes.documents import check_decoded, document_text, load_note
-from avp.notes.reader import Extractor
 from avp.records.errors import InputError
 from avp.records.phenotype import Phenotype
+
+if TYPE_CHECKING:
+    from avp.notes.reader import Extractor
 
 __all__ = ["EXTRACTORS", "check_decoded", "document_text", "load_note", "read_note"]
 

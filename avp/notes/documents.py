@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import io
-import logging
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
 from avp.files import open_text
-from avp.notes.typography import EMPTY_BOX, LOST, TICKED_BOX
+from avp.notes.marks import EMPTY_BOX, LOST, TICKED_BOX
 from avp.records.errors import AvpError, InputError, LimitError
 
 LONGEST = 2_000_000  # characters
@@ -93,6 +92,8 @@ def _a_scan(source: str, cause: str) -> InputError:
 
 
 def _pdf(content: bytes, source: str) -> str:
+    import logging
+
     import pypdf
 
     logging.getLogger("pypdf").setLevel(logging.CRITICAL)  # its remarks can quote the letter

@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from avp.notes.typography import BULLET, CROSS, EMPTY_BOX, TICK, TICKED_BOX
+from avp.notes.marks import BULLET, CROSS, EMPTY_BOX, TICK, TICKED_BOX
 from avp.records.phenotype import Status
 
 _YES, _NO = "yes|y|true", "no|n|false"

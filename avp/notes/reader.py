@@ -13,11 +13,12 @@ from avp.notes.features import describe
 from avp.notes.forms import Form
 from avp.notes.language import check_language
 from avp.notes.lexicon import load_lexicon
+from avp.notes.marks import LOST
 from avp.notes.matching import Mention, find_matches
 from avp.notes.reading import Reading
 from avp.notes.scoring import Scorer, choose, shipped_scorer, sure_and_doubtful
 from avp.notes.sentences import Sentence, Span, read_sentences, sentence_spans
-from avp.notes.typography import LOST, in_plain_characters, without_markup
+from avp.notes.typography import in_plain_characters, without_markup
 from avp.notes.wrapping import unwrapped
 from avp.records.phenotype import Phenotype
 

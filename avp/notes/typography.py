@@ -10,7 +10,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache
 
-EMPTY_BOX, TICKED_BOX, TICK, CROSS, BULLET, LOST = "☐", "☒", "✓", "✗", "•", "\ufffd"
+from avp.notes.marks import BULLET, CROSS, EMPTY_BOX, LOST, TICK, TICKED_BOX
 
 _ENTITY = re.compile(r"&(?:amp;){0,2}(?:#\d{1,7};|#[xX][\da-fA-F]{1,6};|[A-Za-z][A-Za-z\d]{1,30};|nbsp)")
 _ATTRIBUTES = r"(?:\s[^<>]{0,2000})?/?>"

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import hashlib
+import itertools
 import re
 from collections.abc import Collection
 from importlib import resources
@@ -90,6 +91,8 @@ class Model:
             )
         except (ValueError, KeyError, TypeError, AttributeError, OSError, *DAMAGE) as error:
             raise self._damaged(f"{type(error).__name__}: {error}") from None
+        if self.folder.parent == SHIPPED:
+            self.weights.reported.shipped_as = self.folder / REPORTED
         self._loaded, self._graph = False, graph_version()
 
     def _parts(self) -> dict[str, Any]:
@@ -136,7 +139,8 @@ class Model:
 
     def _unpacked(self, name: str) -> bytes:
         with igzip.open(self.verified(name)) as stream:
-            return b"".join(stream.read(1 << 20) for _ in range(MAX_BYTES >> 20))  # one read would reserve it all
+            blocks = iter(lambda: stream.read(1 << 20), b"")  # one read would reserve it all
+            return b"".join(itertools.islice(blocks, MAX_BYTES >> 20))
 
     def load(self) -> None:
         """Start the learner, which ranking genes doesn't need, and try the whole on one row."""
