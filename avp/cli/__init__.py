@@ -13,9 +13,7 @@ import sys
 from collections.abc import Sequence
 
 from avp import __version__
-from avp.cli import options
 from avp.records.errors import AvpError
-from avp.records.ranking import NOTICE
 
 COMMANDS = {
     "rank": "rank a patient's variants",
@@ -42,11 +40,15 @@ ONE_CASE = ("rank", "why", "genes", "diseases")  # what they make is kept to the
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+    """Without `argv` this is the process's own command, and one of ONE_CASE that succeeds ends the process."""
+    is_own, argv = argv is None, sys.argv[1:] if argv is None else argv
     if argv and argv[0] not in MULTIPLYING:  # idle threads spin, and nearly double a ranking's CPU time
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(0 if argv and argv[0] in ONE_CASE else YOUNG_OBJECTS)
     atexit.register(gc.freeze)  # or Python would look through every object for garbage as it exits
+    from avp.cli import options  # only now, or its imports would set off collections
+    from avp.records.ranking import NOTICE
+
     parser = argparse.ArgumentParser(prog="avp", description="A rare-disease variant prioritizer.", epilog=NOTICE)
     parser.add_argument("--version", action="version", version=f"avp {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
@@ -67,6 +69,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         with options.guard(args):
             status = args.run(args) or 0
         sys.stdout.flush()
+        if is_own and argv[0] in ONE_CASE:
+            os._exit(_stop(status))  # Python would first free every module and object, one by one
         return status
     except BrokenPipeError:
         return _stop(141)

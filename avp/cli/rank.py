@@ -1,10 +1,15 @@
 from __future__ import annotations
 
 import argparse
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 
 from avp.cli import options
-from avp.guard import check_replaceable
+from avp.cli.ahead import done_ahead
+from avp.guard import check_replaceable, is_stream
+from avp.records.case import Case
+from avp.records.phenotype import Phenotype
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,12 +24,31 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from avp import report
+    case = options.case_from(args)
+    with _note_read_ahead(case, args.extractor) as phenotype:
+        from avp import report
 
-    ending, case = report.check_output(args.output), options.case_from(args)
-    if beside := report.structural_path(args.output, case):
-        check_replaceable(beside)
-    ranking = options.prioritizer(args).rank(case, options.explained(ending, args.top))
+        ending = report.check_output(args.output)
+        if beside := report.structural_path(args.output, case):
+            check_replaceable(beside)
+        prioritizer = options.prioritizer(args)
+        prioritizer.model.start()
+        ranking = prioritizer.rank(case, options.explained(ending, args.top), phenotype())
     options.name_after_proband(ranking, args)
     options.warn(report.document.warnings(ranking))
     report.write_ranking(ranking, args.output, source=case, **options.reporting(args))
+    args.kept = prioritizer, ranking  # to the process's end, which frees them all at once
+
+
+def _note_read_ahead(case: Case, extractor: str) -> AbstractContextManager[Callable[[], Phenotype | None]]:
+    """The note reader takes as long to start as all the rest. A stream is left alone, as it can be read only once."""
+
+    def read() -> Phenotype:
+        from avp.knowledge import load_knowledge
+        from avp.match.profile import patient_phenotype
+
+        return patient_phenotype(case, load_knowledge(), extractor)
+
+    if not case.notes or any(map(is_stream, filter(None, (case.notes, case.phenopacket)))):
+        return nullcontext(lambda: None)
+    return done_ahead(read)

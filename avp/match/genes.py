@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from avp.knowledge import Knowledge, Mode
 from avp.match.bm25 import KeywordMatch
 from avp.match.comparison import Comparison
 from avp.match.graph.diseases import DiseaseEmbeddings
-from avp.match.graph.genes import GeneGraph
+from avp.match.graph.genes import GeneGraph, Placed
 from avp.match.history import History
 from avp.match.ontology import LEAST_LOG, Likelihood
 from avp.match.priors import disease_sizes, link_sizes, log_prior
@@ -35,11 +36,22 @@ class GeneMatch:
     link_choice: np.ndarray  # log odds among one gene's diseases, the same for the entries of one disease
     probability: np.ndarray  # `link_probability`, summed for each gene
     keywords: np.ndarray  # BM25, one row a source and one column a gene, as a share of the source's best score
-    graph: dict[str, np.ndarray]  # by gene
+    gene_graph: GeneGraph
+    placed: Placed | None
     suspected: np.ndarray  # the links that the note names, for the patient or a relative
     family_links: np.ndarray  # those that fit a relative's finding or diagnosis
     named_genes: dict[int, float]  # log odds
     assumed: Assumed
+
+    @cached_property
+    def graph(self) -> dict[str, np.ndarray]:
+        """The graph's scores, by gene."""
+        return self.gene_graph.all_genes.scores(self.placed)
+
+    def graph_of(self, genes: np.ndarray) -> dict[str, np.ndarray]:
+        """The same for just these genes, which may repeat."""
+        each_once, place = np.unique(genes % len(self.probability), return_inverse=True)
+        return {name: scores[place] for name, scores in self.gene_graph.among(each_once).scores(self.placed).items()}
 
     @property
     def informative(self) -> bool:
@@ -62,6 +74,7 @@ class GeneMatcher:
         self.likelihood, self.graph = Likelihood(knowledge, reported, self.weights), GeneGraph(knowledge)
         self._keywords, self._history = KeywordMatch(knowledge), History(knowledge, self.likelihood)
         self._embeddings = DiseaseEmbeddings(knowledge)
+        self._with_a_disease = self.graph.among(self.likelihood.genes)
         link_modes = knowledge.diseases.link_modes
         self.fits_one_allele, self.fits_biallelic = (
             np.where((link_modes & modes > 0) | (link_modes == 0), 1, self.weights.assumed.other_mode)
@@ -72,18 +85,23 @@ class GeneMatcher:
         self._choice_prior = log_prior(self.weights.choice, sizes)[self.likelihood.link_disease]
 
     def match(self, phenotype: Phenotype) -> GeneMatch:
-        link_gene, link_disease, parts = self.likelihood.link_gene, self.likelihood.link_disease, self.weights.parts
+        likelihood, parts = self.likelihood, self.weights.parts
+        link_gene, link_disease = likelihood.link_gene, likelihood.link_disease
         terms = self.knowledge.ontology.phenotypes(phenotype.terms())
         weighed = self._history.weigh(phenotype, terms)
         (link_ratio, disease_ratio), named = weighed.findings, weighed.named.of_link
-        keywords, graph = self._keyword_shares(phenotype.keywords, weighed.terms), self.graph.scores(terms)
-        closeness = self._embeddings.closeness(weighed.terms)[link_disease]
+        keywords, placed = self._keyword_shares(phenotype.keywords, weighed.terms), self.graph.place(terms)
+        by_disease = (
+            self._embeddings.closeness_to(placed.point) if placed else self._embeddings.closeness(weighed.terms)
+        )
+        closeness = by_disease.take(link_disease)
 
-        of_gene = parts.keywords * keywords.sum(axis=0) + parts.graph * graph["fit"]
-        score = parts.ontology * link_ratio + parts.closeness * closeness + of_gene[link_gene] + named + self._log_prior
+        words, fit = keywords.take(likelihood.genes, axis=1).sum(axis=0), self._with_a_disease.scores(placed)["fit"]
+        of_gene = (parts.keywords * words + parts.graph * fit).take(likelihood.link_owner)
+        score = parts.ontology * link_ratio + parts.closeness * closeness + of_gene + named + self._log_prior
         probability = np.exp(np.maximum(score - score.max(), LEAST_LOG))
         probability /= probability.sum()
-        choice = self.weights.choice.ontology * disease_ratio[link_disease] + named + self._choice_prior
+        choice = self.weights.choice.ontology * disease_ratio.take(link_disease) + named + self._choice_prior
         return GeneMatch(
             terms=terms,
             link_ratio=link_ratio,
@@ -93,7 +111,8 @@ class GeneMatcher:
             link_choice=self._pooled(choice),
             probability=np.bincount(link_gene, probability, len(self.knowledge.genes)),
             keywords=keywords,
-            graph=graph,
+            gene_graph=self.graph,
+            placed=placed,
             suspected=np.flatnonzero(named),
             family_links=weighed.family_links,
             named_genes=self._history.named_genes(phenotype),
@@ -109,7 +128,7 @@ class GeneMatcher:
         """The odds of one disease's entries, added up."""
         shown, best = self.knowledge.diseases.link_shown, choice.max()
         odds = np.bincount(shown, np.exp(np.maximum(choice - best, LEAST_LOG)), len(shown))
-        return np.log(odds[shown]) + best
+        return np.log(odds.take(shown)) + best
 
     def disease_scores(self, match: GeneMatch) -> np.ndarray:
         """By disease, with or without a gene: the log likelihood ratio of its best entry."""
@@ -119,8 +138,11 @@ class GeneMatcher:
 
     def entries(self, link: int) -> list[int]:
         """The gene's entries, OMIM's and Orphanet's, for this link's disease. None for -1."""
-        shown = self.knowledge.diseases.link_shown
-        return self.likelihood.link_disease[shown == shown[link]].tolist() if link >= 0 else []
+        if link < 0:
+            return []
+        diseases, gene = self.knowledge.diseases, self.likelihood.link_gene[link]
+        shown = diseases.link_shown[diseases.of_gene.starts[gene] : diseases.of_gene.starts[gene + 1]]
+        return diseases.of_gene[gene][shown == diseases.link_shown[link]].tolist()
 
     def best_links(self, genes: np.ndarray, link_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """For each of these genes, its heaviest link (-1 if it has no disease) and its links' total weight."""

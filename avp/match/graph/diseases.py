@@ -29,4 +29,7 @@ class DiseaseEmbeddings:
         """By disease: its cosine with the patient, scaled. It sees likeness that the ontology's branches don't."""
         if not len(terms):
             return np.zeros(len(self._embeddings), np.float32)
-        return self._embeddings @ self._encoder.embed(terms)
+        return self.closeness_to(self._encoder.embed(terms))
+
+    def closeness_to(self, point: np.ndarray) -> np.ndarray:
+        return self._embeddings @ point

@@ -6,8 +6,9 @@ patients with known genes how far to trust these scores for new ones.
 
 from __future__ import annotations
 
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,12 +17,45 @@ from avp.knowledge.store import Arrays
 from avp.match.graph.network import trained_genes
 from avp.match.graph.paths import Paths
 from avp.match.graph.patients import PatientEncoder, Terms
-from avp.match.graph.propagation import Propagation
+from avp.match.graph.propagation import Listeners, Propagation, Seeds
 from avp.match.graph.weights import CARD, SHIPPED, read_weights
 
 PRIORS = ("dominant", "recessive")
 GENE_MODELS = ("network", "diffusion")
 EMBEDDING_WEIGHT, PROPAGATION_WEIGHT = 0.9, 0.3
+
+
+class Placed(NamedTuple):
+    """A patient with findings, in the graph."""
+
+    point: np.ndarray  # in the embedding
+    seeds: Seeds
+
+
+class GeneScorer:
+    """The graph's scores for some genes only, since a ranking needs few but those with a disease."""
+
+    def __init__(self, arrays: Arrays, propagation: Propagation, genes: np.ndarray) -> None:
+        rows = arrays["rows"].take(genes)
+        modelled = np.flatnonzero(rows >= 0)
+        self._genes = {name: arrays[name].take(rows[modelled], axis=0) for name in ("embeddings", "offsets")}
+        self._genes |= {"embedded": modelled, "log_prior": arrays["log_prior"].take(genes)}
+        self._listeners = Listeners(propagation, genes)
+
+    def scores(self, patient: Placed | None) -> dict[str, np.ndarray]:
+        """Natural logs, by gene, and never NaN.
+
+        embedding:    how much likelier these findings are from this gene than from an average one
+        propagation:  how well the diseases of the gene's neighbours match; 0 is average here too
+        fit:          both together
+        discovery:    fit plus the log prior; the order in which to look at genes without a known disease
+        """
+        embedding = propagation = np.zeros_like(self._genes["log_prior"])
+        if patient:
+            embedding, propagation = embedding_scores(self._genes, patient.point), self._listeners.scores(patient.seeds)
+        fit = EMBEDDING_WEIGHT * embedding + PROPAGATION_WEIGHT * propagation
+        discovery = fit + self._genes["log_prior"]
+        return {"embedding": embedding, "propagation": propagation, "fit": fit, "discovery": discovery}
 
 
 class GeneGraph:
@@ -38,21 +72,18 @@ class GeneGraph:
         self.priors = {name: self._genes[name] for name in PRIORS}
         self._paths = Paths(knowledge, folder, self._propagation)
 
-    def scores(self, terms: Terms) -> dict[str, np.ndarray]:
-        """Natural logs, by gene, and never NaN.
+    def place(self, terms: Terms) -> Placed | None:
+        return Placed(self.encoder.embed(terms), self._propagation.seeds(_key(terms))) if len(terms) else None
 
-        embedding:    how much likelier these findings are from this gene than from an average one
-        propagation:  how well the diseases of the gene's neighbours match; 0 is average here too
-        fit:          both together
-        discovery:    fit plus the log prior; the order in which to look at genes without a known disease
-        """
-        embedding = propagation = np.zeros(len(self._knowledge.genes), np.float32)
-        if len(terms):
-            embedding = embedding_scores(self._genes, self.encoder.embed(terms))
-            propagation = self._propagation.scores(_key(terms))
-        fit = EMBEDDING_WEIGHT * embedding + PROPAGATION_WEIGHT * propagation
-        discovery = fit + self._genes["log_prior"]
-        return {"embedding": embedding, "propagation": propagation, "fit": fit, "discovery": discovery}
+    def among(self, genes: np.ndarray) -> GeneScorer:
+        return GeneScorer(self._genes, self._propagation, genes)
+
+    @cached_property
+    def all_genes(self) -> GeneScorer:
+        return self.among(np.arange(len(self._knowledge.genes)))
+
+    def scores(self, terms: Terms) -> dict[str, np.ndarray]:
+        return self.all_genes.scores(self.place(terms))
 
     def explain(self, terms: Terms, genes: np.ndarray) -> tuple[dict[str, float], list[list[str]]]:
         """The attention on each finding, by label, and the strongest path from a finding to each gene."""
@@ -82,6 +113,8 @@ def align_genes(weights: Arrays, knowledge: Knowledge, models: tuple[str, ...] =
         "embeddings": np.mean([weights[f"{model}_embeddings"][kept] for model in models], axis=0, dtype=np.float32),
         "offsets": np.mean([weights[f"{model}_offsets"][kept] for model in models], axis=0, dtype=np.float32),
     }
+    arrays["rows"] = np.full(len(knowledge.genes), -1, np.int32)  # of each gene's embedding
+    arrays["rows"][genes[kept]] = np.arange(kept.sum())
     for name in PRIORS:
         arrays[name] = np.full(len(knowledge.genes), np.quantile(weights[name], 0.05), np.float32)
         arrays[name][genes[kept]] = weights[name][kept]

@@ -12,8 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avp.knowledge import Knowledge
-from avp.knowledge.store import Arrays, Ragged
+from avp.knowledge import Knowledge, sparse
+from avp.knowledge.sparse import SparseRows, compile_rows
+from avp.knowledge.store import Arrays, Ragged, distinct
 from avp.match.graph import network
 from avp.match.graph.network import load_network
 from avp.match.graph.weights import CARD, SHIPPED
@@ -34,16 +35,15 @@ class Seeds(NamedTuple):
 class Propagation:
     def __init__(self, knowledge: Knowledge, folder: Path = SHIPPED) -> None:
         self._knowledge, self._folder = knowledge, folder
-        sources = __file__, network, folder / CARD
+        sources = __file__, network, sparse, folder / CARD
         self._arrays = knowledge.compiled(f"{folder.name}_propagation", self._compile, *sources)
-        self._diseases = Ragged.load(self._arrays, "diseases")
-        self._profiles = Ragged(self._diseases.starts, self._arrays["profiles"])
+        self._profiles = SparseRows(self._arrays, "profiles")  # term by disease
         self.neighbours = Ragged.load(self._arrays, "neighbours")
         self.weights = Ragged(self.neighbours.starts, self._arrays["weights"])
         self.relations = self._arrays["relations"]
-        self._reached = np.flatnonzero(self.neighbours.lengths)
+        self.rest = self._arrays["rest"]  # by gene: the weight of its imagined neighbour
         self._known = np.flatnonzero(knowledge.diseases.of_gene.lengths)
-        self.seeds = lru_cache(maxsize=8)(self._seeds)  # the explanations ask again
+        self.seeds = lru_cache(maxsize=2)(self._seeds)  # the explanations ask again
 
     def _compile(self) -> Arrays:
         from avp.match.graph.matrices import matrix, scaled, with_ancestors
@@ -60,8 +60,7 @@ class Propagation:
         genes, weights = edges.rows[kept], arrays["weights"][kept]
         totals = np.bincount(genes, weights, len(knowledge.genes)) + SMOOTHING
         return {
-            **Ragged(by_term.indptr, by_term.indices.astype(np.uint16)).stored("diseases"),
-            "profiles": by_term.data,
+            **compile_rows("profiles", Ragged(by_term.indptr, by_term.indices), by_term.data, len(knowledge.diseases)),
             **Ragged.grouped(genes, edges.values[kept], len(knowledge.genes)).stored("neighbours"),
             "weights": (weights / totals[genes]).astype(np.float32),
             "relations": arrays["relations"][kept],
@@ -73,21 +72,30 @@ class Propagation:
         findings = np.array(terms, int)
         owner, places = ontology.ancestors.places(findings)
         implied = ontology.ancestors.values[places]
-        distinct = sorted(set(implied.tolist()))
-        weights = np.sqrt(diseases.information[distinct])
-        weights /= max(np.linalg.norm(weights), 1e-9)
-        shared = np.concatenate([np.zeros(0, int), *(self._diseases[term] for term in distinct)])
-        overlap = np.concatenate([[], *(self._profiles[t] * w for t, w in zip(distinct, weights, strict=True))])
-        similarity = np.bincount(shared, overlap, len(diseases)).astype(np.float32)
+        each_once = distinct(implied)
+        weights = np.sqrt(diseases.information[each_once])
+        similarity = self._profiles.total(each_once, weights / max(np.linalg.norm(weights), 1e-9))
         genes = np.zeros(len(self._knowledge.genes), np.float32)
-        best = np.maximum.reduceat(similarity[diseases.of_gene.values], diseases.of_gene.starts[self._known])
+        best = np.maximum.reduceat(similarity.take(diseases.of_gene.values), diseases.of_gene.starts.take(self._known))
         genes[self._known] = (best**2 + 1e-6) / (np.mean(similarity**2) + 1e-6)
         return Seeds(findings[owner], implied, similarity, genes)
 
-    def scores(self, terms: tuple[int, ...]) -> np.ndarray:
+
+class Listeners:
+    """Some genes' edges, side by side."""
+
+    def __init__(self, propagation: Propagation, genes: np.ndarray) -> None:
+        _, edges = propagation.neighbours.places(genes)
+        self._neighbours = propagation.neighbours.values.take(edges).astype(np.intp)
+        self._weights, self._rest = propagation.weights.values.take(edges), propagation.rest.take(genes)
+        counts = propagation.neighbours.lengths.take(genes)
+        self._reached = np.flatnonzero(counts)
+        self._starts = (counts.cumsum() - counts)[self._reached]
+
+    def scores(self, seeds: Seeds) -> np.ndarray:
         """The log of how much better each gene's neighbours match the patient than the mean disease does."""
-        messages = self.seeds(terms).genes.take(self.neighbours.values)
-        messages *= self.weights.values
-        heard = self._arrays["rest"].copy()
-        heard[self._reached] += np.add.reduceat(messages, self.neighbours.starts[self._reached])
+        messages = seeds.genes.take(self._neighbours)
+        messages *= self._weights
+        heard = self._rest.copy()
+        heard[self._reached] += np.add.reduceat(messages, self._starts)
         return np.log(heard, out=heard)
