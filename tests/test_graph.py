@@ -134,3 +134,12 @@ def test_training_never_tells_a_gene_of_its_own_diseases(knowledge, tmp_path):
     for name in ("network_embeddings", "diffusion_embeddings", "dominant", "recessive"):
         assert first[name][row] == pytest.approx(second[name][row], abs=1e-5)
         assert np.abs(first[name] - second[name]).max() > 1e-4  # other genes do hear of it
+
+
+def test_some_genes_score_as_they_do_among_all(graph, knowledge):
+    terms = knowledge.ontology.phenotypes(CILIOPATHY)
+    whole, rng = graph.scores(terms), np.random.default_rng(0)
+    for count in (0, 1, 500):
+        genes = rng.integers(len(knowledge.genes), size=count)
+        for name, scores in graph.among(genes).scores(graph.place(terms)).items():
+            np.testing.assert_allclose(scores, whole[name][genes], atol=1e-5)

@@ -52,9 +52,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="avp", description="A rare-disease variant prioritizer.", epilog=NOTICE)
     parser.add_argument("--version", action="version", version=f"avp {__version__}")
     commands = parser.add_subparsers(required=True, metavar="COMMAND")
-    for name, summary in COMMANDS.items():
-        command = commands.add_parser(name, help=summary, description=summary)
-        if argv and argv[0] == name:  # only the chosen command pays for its imports
+    chosen = argv[0] if argv and argv[0] in COMMANDS else None
+    for name in [chosen] if chosen else COMMANDS:
+        command = commands.add_parser(name, help=COMMANDS[name], description=COMMANDS[name])
+        if chosen:  # only the chosen command pays for its imports
             module = importlib.import_module(f"avp.cli.{name.replace('-', '_')}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)

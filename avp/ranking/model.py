@@ -142,6 +142,11 @@ class Model:
             blocks = iter(lambda: stream.read(1 << 20), b"")  # one read would reserve it all
             return b"".join(itertools.islice(blocks, MAX_BYTES >> 20))
 
+    def start(self) -> None:
+        """Begin the learner's start on another thread, for a caller that has other work to do first."""
+        if isinstance(self.scorer.learner, OnnxLearner):
+            self.scorer.learner.start()
+
     def load(self) -> None:
         """Start the learner, which ranking genes doesn't need, and try the whole on one row."""
         if self._loaded:
