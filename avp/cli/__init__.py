@@ -34,7 +34,7 @@ COMMANDS = {
     "screen": "screen a hospital's records for undiagnosed patients",
     "severity": "measure a disease's severity across a cohort",
 }
-MULTIPLYING = ("train", "similar", "screen", "severity")  # their matrices are large enough to gain from threads
+MULTIPLYING = ("similar", "screen", "severity")  # their matrices are large enough to gain from threads
 YOUNG_OBJECTS = 50_000  # between collections: more than an exome makes, nearly none of which are in cycles
 ONE_CASE = ("rank", "why", "genes", "diseases")  # what they make is kept to the end, so they collect no garbage
 

@@ -9,12 +9,11 @@ import functools
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
-from importlib import resources
 from math import lgamma
-from pathlib import Path
 
 import numpy as np
 
+from avp.assets import asset_folder
 from avp.files import read_table
 from avp.knowledge import Knowledge, Mode, added
 from avp.knowledge import curations as public
@@ -42,7 +41,7 @@ ADULT_ONSET = "HP:0003581"
 IN_OMIM, USUAL = 2.0, 3.0  # log odds of being the disease that its gene is known for
 USUAL_ALLELES = 5  # added to that disease's, since laboratories mostly list all of a gene's diseases
 
-_FEATURES = Path(str(resources.files("avp.assets.features")))
+_FEATURES = asset_folder("features")
 _CURATED, _IMPRINTING = _FEATURES / "mechanisms.toml", _FEATURES / "imprinting.tsv"
 
 

@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 from functools import cache
-from importlib import resources
+from pathlib import Path
 from typing import Any, NamedTuple, get_type_hints
 
 import orjson
+
+from avp.assets import asset_folder
 
 VERSION = 1
 LARGEST = 1e3
@@ -126,16 +128,16 @@ class MatchWeights(NamedTuple):
 @cache
 def shipped_weights() -> MatchWeights:
     """Those of the shipped model, for what has no model of its own."""
-    return _read("avp.assets.models", "default/match.json")
+    return _read(asset_folder("models") / "default" / "match.json")
 
 
 def weights_of_format_1() -> MatchWeights:
     """Those that avp 0.1.0 had in its code, and that every model of format 1 was trained with."""
-    return _read("avp.match", "weights_0.1.0.json")
+    return _read(Path(__file__).with_name("weights_0.1.0.json"))
 
 
-def _read(package: str, name: str) -> MatchWeights:
-    return MatchWeights.from_json(orjson.loads(resources.files(package).joinpath(name).read_bytes()))
+def _read(path: Path) -> MatchWeights:
+    return MatchWeights.from_json(orjson.loads(path.read_bytes()))
 
 
 def _check_names(prefix: str, stored: Any, names: tuple[str, ...]) -> None:

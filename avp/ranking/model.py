@@ -7,7 +7,6 @@ import hashlib
 import itertools
 import re
 from collections.abc import Collection
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +15,7 @@ import orjson
 from isal import igzip
 
 from avp import guard
+from avp.assets import asset_folder
 from avp.evidence.features.catalogue import CATALOGUE, RENAMED, stand_in
 from avp.evidence.features.predictors import Calibration
 from avp.evidence.features.terms import Terms
@@ -35,7 +35,7 @@ PARTS = ("scoring", "harm", "match", "predictors")  # each a JSON file
 FILES = (CARD, LEARNER, REPORTED, TABLE, PLOT, *(f"{part}.json" for part in PARTS))
 CARD_TYPES = {"name": str, "learner": str, "settings": dict, "search": list, "importances": dict, "files": dict}
 MAX_BYTES = 1 << 29
-SHIPPED = Path(str(resources.files("avp.assets.models")))
+SHIPPED = asset_folder("models")
 
 
 def model_folder(model: Path | str | None) -> Path:

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 import io
 import json
-from importlib import resources
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from avp.assets import asset_folder
 from avp.files import atomic_path, read_text
 from avp.knowledge.store import Arrays, fingerprint
 from avp.records.errors import AvpError
 
 FORMAT = 1
-SHIPPED = Path(str(resources.files("avp.assets.models"))) / "graph"
+SHIPPED = asset_folder("models") / "graph"
 CARD = "card.json"  # holds the weights' checksum, so the index need only watch this small file
 LEVELS = 31  # six bits a number change no ranking, and compress well
 EMBEDDINGS = ("term_embeddings", "network_embeddings", "diffusion_embeddings")
