@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from avp.knowledge.sparse import SparseRows, compile_rows
-from avp.knowledge.store import Ragged, stable_order
+from avp.knowledge.store import Lookup, Ragged, stable_order
 
 
 @pytest.mark.parametrize("seed", range(20))
@@ -21,3 +21,10 @@ def test_a_total_of_rows_is_that_of_the_whole_matrix(seed):
 def test_stable_order_is_numpys(count):
     numbers = np.random.default_rng(count).integers(-3, 9, count) * 10**8
     assert stable_order(numbers).tolist() == np.argsort(numbers, kind="stable").tolist()
+
+
+@pytest.mark.parametrize("numbers", [{}, {"BRCA1": 3, "BRCA": 0, "Ä1": 7, "A": 2}])
+def test_a_lookup_answers_as_a_dictionary(numbers):
+    lookup = Lookup(Lookup.stored("names", numbers), "names")
+    for name in (*numbers, "", "B", "BRCA11", "BRCA\0", "ÄÄÄÄ", "\ud800", "Z" * 1000):
+        assert lookup.get(name) == numbers.get(name)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -39,7 +39,8 @@ def compile_biology(genes: Genes) -> Arrays:
 
     tissues = list(table)[4:]
     expression = np.full((len(genes), len(tissues)), np.nan, np.float16)
-    expression[rows] = np.array([[float(cell or "nan") for cell in table[tissue]] for tissue in tissues]).T
+    number = cache(lambda cell: float(cell or "nan"))  # a million cells hold a few hundred values
+    expression[rows] = np.array([[*map(number, table[tissue])] for tissue in tissues]).T
     arrays = {
         "go_labels": pack(terms["term"]),
         "mouse_ids": pack(mouse_ids),

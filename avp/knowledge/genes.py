@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avp.knowledge.store import Arrays, Ragged, bundled_columns, pack, unpack
+from avp.knowledge.store import Arrays, Lookup, Ragged, bundled_columns, pack, unpack
 from avp.records.case import Build
 
 CONSTRAINT = (
@@ -74,6 +74,7 @@ class Genes:
         self.chrom_code, self.coding_length = arrays["chrom_code"], arrays["coding_length"]
         self.loeuf, self.pli, self.prec, self.mis_z, self.oe_lof, self.oe_mis = arrays["constraint"][:6]
         self.obs_lof, self.exp_lof, self.obs_mis, self.exp_mis, self.obs_syn = arrays["constraint"][6:]
+        self._by_other, self._by_id = Lookup(arrays, "other_symbols"), Lookup(arrays, "ids")
         self._models = {build: GeneModels(arrays, build) for build in BUILDS}
 
     def __len__(self) -> int:
@@ -97,20 +98,9 @@ class Genes:
     def models(self, build: Build) -> GeneModels:
         return self._models[build]
 
-    def _lookup(self, name: str) -> dict[str, int]:
-        return dict(zip(unpack(self._arrays[name]), self._arrays[f"{name}_genes"].tolist(), strict=True))
-
-    @cached_property
-    def _by_other(self) -> dict[str, int]:
-        return self._lookup("other_symbols")
-
-    @cached_property
-    def _by_id(self) -> dict[str, int]:
-        return self._lookup("ids")
-
     @cached_property
     def by_entrez(self) -> dict[str, int]:
-        return self._lookup("entrez")
+        return dict(zip(unpack(self._arrays["entrez"]), self._arrays["entrez_genes"].tolist(), strict=True))
 
     @cached_property
     def names(self) -> list[str]:
@@ -148,9 +138,9 @@ def compile_genes() -> Arrays:
         **_compile_models(index),
     }
     ids = _unambiguous(table["hgnc_id"]) | _unambiguous(table["ensembl_gene_id"])
-    for name, lookup in (("other_symbols", others), ("ids", ids), ("entrez", _unambiguous(table["entrez_id"]))):
-        arrays |= {name: pack(lookup), f"{name}_genes": np.array(list(lookup.values()), np.int32)}
-    return arrays
+    entrez = _unambiguous(table["entrez_id"])
+    arrays |= {"entrez": pack(entrez), "entrez_genes": np.array(list(entrez.values()), np.int32)}
+    return arrays | Lookup.stored("other_symbols", others) | Lookup.stored("ids", ids)
 
 
 def _unambiguous(cells: tuple[str, ...]) -> dict[str, int]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import collections
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from avp.knowledge.ontology import Ontology
 from avp.knowledge.store import Arrays, Ragged, unpack
 
 
-@dataclass(frozen=True)
-class Hidden:
+class Hidden(NamedTuple):
     """Knowledge to leave out, so that a solved patient looks as it would have before it was published."""
 
     papers: frozenset[str] = frozenset()  # PMID:123

@@ -46,7 +46,7 @@ def compile_annotations(folder: Path, ontology: Ontology, genes: Genes) -> Array
     for entrez, symbol, disease_id in set(
         _rows(folder / "genes_to_phenotype.txt", ("ncbi_gene_id", "gene_symbol", "disease_id"))
     ):
-        gene = genes.by_entrez.get(entrez, genes.find(symbol))
+        gene = genes.by_entrez[entrez] if entrez in genes.by_entrez else genes.find(symbol)
         if gene is not None and disease_id in diseases:
             links.add((diseases[disease_id], gene))
     if not rows or not links:

@@ -126,6 +126,24 @@ class Ragged:
         return Ragged.grouped(self.values, self.rows, count)
 
 
+class Lookup:
+    """Names with their numbers. They are stored sorted, since a dictionary takes longer to build than to ask."""
+
+    def __init__(self, arrays: Arrays, name: str) -> None:
+        self._names, self._numbers = arrays[name], arrays[f"{name}_numbers"]
+
+    @staticmethod
+    def stored(name: str, numbers: Mapping[str, int]) -> dict[str, np.ndarray]:
+        names = np.array([*map(str.encode, numbers)], bytes)
+        order = np.argsort(names)
+        return {name: names[order], f"{name}_numbers": np.array([*numbers.values()], np.int32)[order]}
+
+    def get(self, name: str) -> int | None:
+        spelled = name.encode(errors="surrogatepass")
+        at = self._names.searchsorted(spelled[: self._names.itemsize])  # or numpy would widen all the names
+        return self._numbers.item(at) if at < len(self._names) and self._names.item(at) == spelled else None
+
+
 def fingerprint(*contents: bytes) -> str:
     return f"{crc32(b'|'.join(contents)):08x}"
 

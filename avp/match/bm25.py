@@ -11,7 +11,7 @@ import numpy as np
 
 from avp.knowledge import Knowledge, sparse
 from avp.knowledge.sparse import SparseRows, compile_rows
-from avp.knowledge.store import Arrays, Ragged
+from avp.knowledge.store import Arrays, Lookup, Ragged
 from avp.notes import words
 from avp.notes.words import stems
 
@@ -25,20 +25,17 @@ class KeywordMatch:
 
     def __init__(self, knowledge: Knowledge) -> None:
         arrays = knowledge.compiled("bm25", lambda: _compile(knowledge), __file__, words, sparse)
-        self._words, self._rows = arrays["words"], arrays["rows"]  # sorted, so that loading builds no dictionary
-        self._weights = SparseRows(arrays, "weights")
+        self._words, self._weights = Lookup(arrays, "words"), SparseRows(arrays, "weights")
         self._cells = arrays["cells"]  # of each document, in the table of source by gene
         self._genes = len(knowledge.genes)
 
     def scores(self, keywords: Iterable[str]) -> np.ndarray:
         """One row a source, one column a gene."""
-        encoded = map(str.encode, stems(" ".join(keywords)))
-        counts = collections.Counter(word for word in encoded if len(word) <= self._words.itemsize)
-        asked, count = np.array(list(counts), self._words.dtype), np.array(list(counts.values()))
-        places = self._words.searchsorted(asked) % len(self._words)
-        known = self._words[places] == asked
+        counts = collections.Counter(stems(" ".join(keywords)))
+        known = [(row, count) for word, count in counts.items() if (row := self._words.get(word)) is not None]
+        rows, count = np.array(known, int).reshape(-1, 2).T
         scores = np.zeros(len(SOURCES) * self._genes, np.float32)
-        scores[self._cells] = self._weights.total(self._rows[places[known]], ((K3 + 1) * count / (K3 + count))[known])
+        scores[self._cells] = self._weights.total(rows, (K3 + 1) * count / (K3 + count))
         return scores.reshape(len(SOURCES), -1)
 
 
@@ -85,10 +82,9 @@ def _compile(knowledge: Knowledge) -> Arrays:
         parts.append((word[weight > 0], document[weight > 0] + len(cells), weight[weight > 0].astype(np.float32)))
         cells += [number * len(knowledge.genes) + gene for gene in documents]
     word, document, weight = map(np.concatenate, zip(*parts, strict=True))
-    order, spelled = Ragged.grouped(word, np.arange(len(word)), len(rows)), np.array([*map(str.encode, rows)])
+    order = Ragged.grouped(word, np.arange(len(word)), len(rows))
     return {
-        "words": np.sort(spelled),
-        "rows": np.argsort(spelled),
+        **Lookup.stored("words", rows),
         "cells": np.array(cells),
         **compile_rows("weights", Ragged(order.starts, document[order.values]), weight[order.values], len(cells)),
     }
