@@ -67,6 +67,12 @@ def test_frozen_bm25_equals_rank_bm25(knowledge):
         np.testing.assert_allclose(scores[list(documents)], index.get_scores(stems(" ".join(keywords))), rtol=1e-4)
 
 
+def test_released_knowledge_is_read_again(knowledge):
+    before = knowledge.diseases.terms.values.copy()
+    knowledge.release()
+    assert (knowledge.diseases.terms.values == before).all()
+
+
 @pytest.fixture
 def part(tmp_path, monkeypatch):
     monkeypatch.setenv("AVP_HOME", str(tmp_path))

@@ -16,7 +16,7 @@ from avp.knowledge.genes import Genes
 from avp.knowledge.hidden import Hidden
 from avp.knowledge.modes import Mode
 from avp.knowledge.ontology import Ontology
-from avp.knowledge.store import BUNDLED, Arrays, added_folder, fingerprint, load_or_build
+from avp.knowledge.store import BUNDLED, Arrays, added_folder, fingerprint, load_or_build, release
 from avp.records.case import Case
 
 __all__ = ["Knowledge", "Mode", "load_knowledge"]
@@ -80,6 +80,11 @@ class Knowledge:
             else:
                 self._parts[name] = build()
         return self._parts[name]
+
+    def release(self) -> None:
+        """Make room for a very large case: the index's pages that were read so far take some 70 MB."""
+        for arrays in list(self.whole._parts.values()):
+            release(arrays)
 
     def without(
         self,

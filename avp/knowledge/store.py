@@ -172,6 +172,12 @@ def load_or_build(name: str, key: str, build: Callable[[], Arrays]) -> Arrays:
     return _load(folder) or arrays
 
 
+def release(arrays: Arrays) -> None:
+    """Give back the memory of a part's mapped pages. Those that are read again come back from the file."""
+    if isinstance(mapped := next(iter(arrays.values())).base, mmap.mmap):
+        mapped.madvise(mmap.MADV_DONTNEED)
+
+
 def _with_progress(name: str, build: Callable[[], Arrays]) -> Arrays:
     from tqdm import tqdm
 
