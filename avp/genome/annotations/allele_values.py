@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import collections
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
+from avp.genome.annotations.annovar import AnnovarRuns
 from avp.genome.annotations.clinvar import clinvar_class, clinvar_qualifier, clinvar_stars
-from avp.genome.annotations.entries import annovar_keys
 from avp.genome.annotations.field_maps import FREQUENCIES, OF_ALLELE, TEXTS, Layout, Source
 from avp.genome.vcf.alleles import Alleles
-from avp.genome.vcf.spans import INFO
 from avp.genome.vcf.texts import Texts
 from avp.genome.vcf.values import MISSING, failed_filters, listed_number, splice_score
 from avp.knowledge.genes import Genes
@@ -55,9 +55,9 @@ class AlleleValues:
 
     def fill(self, candidates: list[Candidate], alleles: Alleles, cells: dict[int, Texts]) -> None:
         """`alleles` and each of the annotation's `cells` have an item for each candidate."""
-        added = _added_by_annovar(alleles) if any(source.column is None for *_, source in self._sources) else {}
+        runs = functools.cache(lambda: AnnovarRuns(alleles))
         columns = [
-            Column(name, rank, source.key, self._info_texts(name, source, candidates, alleles, added))
+            Column(name, rank, source.key, self._info_texts(name, source, candidates, alleles, runs()))
             if source.column is None
             else Column(name, rank, source.key, cells[source.column])
             for name, rank, source in self._sources
@@ -71,18 +71,20 @@ class AlleleValues:
         _add_clinvar(candidates, texts["clinvar"], texts["clinvar_stars"])
 
     def _info_texts(
-        self, name: str, source: Source, candidates: list[Candidate], alleles: Alleles, added: dict[int, dict[str, str]]
+        self, name: str, source: Source, candidates: list[Candidate], alleles: Alleles, runs: AnnovarRuns
     ) -> Texts:
-        key = source.key
-        texts, own = Texts.blank(len(alleles)) if source.annovar_only else alleles.values(key), {}
-        if texts.lengths.any():
-            listed = alleles.among_several | (texts.count(b",") + texts.count(b"|") > 0)
-            for place in np.flatnonzero(listed).tolist():
-                if texts[place] not in MISSING and key not in added.get(place, ()):
-                    own[place] = self._own_item(name, source, texts[place], candidates[place], alleles, place)
-        if name == "frequency_filter" and not source.annovar_only:  # slivar's is a flag
-            own |= dict.fromkeys(np.flatnonzero(alleles.having(key) & (texts.lengths == 0)).tolist(), "failed")
-        own |= {place: keys[key] for place, keys in added.items() if key in keys}
+        if source.annovar_only:
+            return runs.values(source.key, Texts.blank(len(alleles)))[0]
+        texts, annovars = runs.values(source.key, alleles.values(source.key))
+        listed = ~annovars & (alleles.among_several | (texts.count(b",") + texts.count(b"|") > 0))
+        own = {
+            place: self._own_item(name, source, texts[place], candidates[place], alleles, place)
+            for place in np.flatnonzero(listed).tolist()
+            if texts[place] not in MISSING
+        }
+        if name == "frequency_filter":  # slivar's is a flag
+            flagged = alleles.having(source.key) & ~annovars & (texts.lengths == 0)
+            own |= dict.fromkeys(np.flatnonzero(flagged).tolist(), "failed")
         return texts.replaced(list(own), list(own.values()))
 
     def _own_item(self, name: str, source: Source, text: str, candidate: Candidate, alleles: Alleles, at: int) -> str:
@@ -105,11 +107,6 @@ class AlleleValues:
         entries = [entry for entry in entries if self._genes.current(entry[1]) == candidate.gene] or entries
         scores = [score for entry in entries if (score := splice_score("|".join(entry))) is not None]
         return str(max(scores, default=""))
-
-
-def _added_by_annovar(alleles: Alleles) -> dict[int, dict[str, str]]:
-    info, places = alleles.column(INFO), np.flatnonzero(alleles.having("ALLELE_END")).tolist()
-    return {place: annovar_keys(info[place], len(alleles.alts(place)), alleles.number[place]) for place in places}
 
 
 def _read(candidates: list[Candidate], columns: list[Column]) -> Values:

@@ -4,20 +4,17 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Callable
 
-from avp.genome.annotations.field_maps import ANNOVAR_ALLELE, Layout
-from avp.genome.annotations.split_alleles import OTHER_ALLELE, AlleleEntries, Rows
+from avp.genome.annotations.field_maps import Layout
+from avp.genome.annotations.split_alleles import AlleleEntries, Rows
 from avp.genome.vcf.records import Record
-from avp.genome.vcf.values import MISSING, intron_offset, number
+from avp.genome.vcf.values import MISSING
 
 SHARED_CONSEQUENCE = "consequence shared with a nearby variant"
 ANNOTATED_NEARBY = "annotated together with a nearby variant"
 MISFIT = "annotation doesn't fit the header's columns, so its values were left out"
 REFERENCE_MINOR_KEY = "RefMinor"
 REFERENCE_MINOR = "the reference genome has this allele, and REF is the usual one"
-LONGEST_LIST = 200  # of genes or transcripts
-ANNOVAR_LIST = re.compile(r"\\x3b|\\x2c|[,;]")
 
 
 class Entries:
@@ -31,7 +28,11 @@ class Entries:
         self._term = layout.described["consequence"]
         self._listed, self._values, self.misfits = layout.listed, layout.value_columns, 0
         self._alleles = AlleleEntries(layout, self.width - 1)
-        self.read: Callable[[Record, int], tuple[Rows, tuple[str, ...]]] = getattr(self, f"_{layout.map.style}")
+        self._style = layout.map.style
+
+    def read(self, record: Record, allele: int) -> tuple[Rows, tuple[str, ...]]:
+        """The rows, and the doubts about them. ANNOVAR's have a reader of their own."""
+        return getattr(self, f"_{self._style}")(record, allele)
 
     def _split(self, text: str) -> Rows:
         if text in MISSING:
@@ -94,58 +95,3 @@ class Entries:
         if count == len(record.alts) and not rows[0][self._allele] and not rows[0][self._index]:
             return [rows[allele - 1]], ()
         return self._alleles.choose(rows, record, allele)
-
-    def _annovar(self, record: Record, allele: int) -> tuple[Rows, tuple[str, ...]]:
-        added = annovar_keys(record.info_text, len(record.alts), allele) if len(record.alts) > 1 else {}
-        regions, genes, exonic, details, changes = (
-            [item for item in ANNOVAR_LIST.split((added or record.info).get(key, "")) if item not in MISSING][
-                :LONGEST_LIST
-            ]
-            for key in (
-                self.key.replace("Func", name) for name in ("Func", "Gene", "ExonicFunc", "GeneDetail", "AAChange")
-            )
-        )
-        transcripts = [change.split(":") for change in changes if ":" in change]
-        effect = "&".join(term for term in exonic if term != "unknown") or "exonic"
-        rows = [[effect, parts[0], parts[1], _named(parts, "c."), _named(parts, "p."), ""] for parts in transcripts]
-        pairs = (
-            zip(genes, regions, strict=True)
-            if len(genes) == len(regions)
-            else ((g, r) for g in genes for r in regions[:4])
-        )
-        for gene, region in pairs:
-            if region == "exonic":
-                rows += [] if transcripts else [[effect, gene, "", "", "", ""]]
-            else:
-                rows += _annovar_region(region, gene, details, "exonic" in regions)
-        return rows, (OTHER_ALLELE,) if len(record.alts) > 1 and not added else ()
-
-
-def _annovar_region(region: str, gene: str, details: list[str], also_exonic: bool) -> Rows:
-    rows = []
-    for parts in (detail.split(":") for detail in details if region in ("splicing", "UTR5", "UTR3")):
-        if change := _named(parts, "c."):
-            term, offset = region, intron_offset(change)
-            if region == "splicing" and (offset is None or offset > 2):  # a lab can widen ANNOVAR's "splicing"
-                term = "splice_region"
-            elif region == "splicing":
-                term = "splice_donor" if f"+{offset}" in change else "splice_acceptor"
-            rows.append([term, gene, parts[0], change, "", ""])
-    return rows or [["splice_region" if region == "splicing" and also_exonic else region, gene, "", "", "", ""]]
-
-
-def _named(parts: list[str], start: str) -> str:
-    """The HGVS name among the parts of GENE:NM_1:exon2:c.T27C:p.W9R; ANNOVAR's c.T27C is c.27T>C."""
-    name = next((part for part in parts if part.startswith(start)), "").replace("\\x3d", "=")
-    return re.sub(r"^c\.([ACGT])(\d+)([ACGT])$", r"c.\2\1>\3", name)
-
-
-def annovar_keys(info: str, alleles: int, allele: int) -> dict[str, str]:
-    """What ANNOVAR added for this allele. Its exome and genome tables both write AF: the higher stands."""
-    segments = ANNOVAR_ALLELE.findall(info) if info.count("ANNOVAR_DATE=") == alleles else []
-    keys: dict[str, str] = {}
-    for item in segments[allele - 1].split(";") if len(segments) == alleles else ():
-        key, _, value = item.partition("=")
-        if key not in keys or keys[key] in MISSING or (number(value) or 0) > (number(keys[key]) or 0):
-            keys[key] = value
-    return keys

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from avp.genome.annotations.annovar import annovar_entries
 from avp.genome.annotations.entries import Entries
 from avp.genome.annotations.field_maps import Layout
 from avp.genome.vcf.alleles import Alleles
@@ -27,8 +28,12 @@ class EntryTable:
         self._read: list[list[str]] = []
         self.flags: dict[int, tuple[str, ...]] = {}
         unclear = self._unclear(alleles, annotation, first)
-        for place in np.flatnonzero(unclear).tolist():
-            rows, flags = entries.read(alleles.parsed(place), alleles.number.item(place))
+        places = np.flatnonzero(unclear).tolist()
+        if layout.map.style == "annovar":
+            read = annovar_entries(alleles, layout.key)
+        else:
+            read = (entries.read(alleles.parsed(place), alleles.number.item(place)) for place in places)
+        for place, (rows, flags) in zip(places, read, strict=True):
             self._read += rows
             counts[place] = len(rows)
             if flags:

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from avp.genome.annotations.allele_values import FOUNDER_RANGE
-from avp.genome.annotations.entries import ANNOVAR_LIST
+from avp.genome.annotations.annovar import ANNOVAR_LIST
 from avp.genome.annotations.field_maps import FREQUENCIES, Layout, Source
 from avp.genome.vcf.spans import ALT, REF, EntrySpans, Lines, Spans
 from avp.genome.vcf.values import failed_filters

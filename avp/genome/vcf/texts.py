@@ -40,20 +40,26 @@ class Texts:
     def replaced(self, places: Sequence[int] | np.ndarray, texts: Sequence[str]) -> Texts:
         if not texts:
             return self
-        encoded = [text.encode() for text in texts]
-        lengths, start, end = np.array(list(map(len, encoded))), self._start.copy(), self._start + self.lengths
-        end[places] = len(self._buffer) + lengths.cumsum()
-        start[places] = end[places] - lengths
-        return Texts(b"".join([self._buffer, *encoded, bytes(COMPARED)]), start, end)
+        added = "\n".join([*texts, ""]).encode()
+        ends = np.flatnonzero(np.frombuffer(added, np.uint8) == NEWLINE)
+        own, newlines = self._joined
+        start, end = newlines - self.lengths, newlines.copy()
+        start[places], end[places] = len(own) + np.append(0, ends[:-1] + 1), len(own) + ends
+        return Texts(b"".join([own, added, bytes(COMPARED)]), start, end)
 
-    def strings(self) -> list[str]:
+    @cached_property
+    def _joined(self) -> tuple[np.ndarray, np.ndarray]:
+        """The bytes of all, with a newline after each, and the places of the newlines."""
         sizes = self.lengths + 1
         ends = sizes.cumsum()
         places = np.repeat(self._start - ends + sizes, sizes)
         places += np.arange(len(places))
         joined = np.frombuffer(self._buffer, np.uint8).take(places)
         joined[ends - 1] = NEWLINE
-        return joined.tobytes().decode(errors="replace").split("\n")[:-1]
+        return joined, ends - 1
+
+    def strings(self) -> list[str]:
+        return self._joined[0].tobytes().decode(errors="replace").split("\n")[:-1]
 
     def filled(self) -> Iterator[tuple[int, str]]:
         """The texts that aren't empty, each after its place."""
@@ -70,14 +76,11 @@ class Texts:
 
     def count(self, part: bytes) -> np.ndarray:
         """How often each text holds these bytes."""
-        if part[:1] not in self._buffer:
-            return np.zeros(len(self), int)
-        every = np.frombuffer(self._buffer, np.uint8)
-        places = np.flatnonzero(every == part[0])
+        joined, newlines = self._joined
+        places = np.flatnonzero(joined == part[0])
         for offset, byte in enumerate(part[1:], 1):
-            places = places[every[offset:].take(places) == byte]
-        last = np.maximum(self._start + self.lengths - len(part) + 1, self._start)
-        return np.searchsorted(places, last) - np.searchsorted(places, self._start)
+            places = places[joined.take(places + offset) == byte]
+        return np.bincount(np.searchsorted(newlines, places), minlength=len(self))
 
     @cached_property
     def _distinct(self) -> tuple[list[str], np.ndarray]:
