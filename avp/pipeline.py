@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from avp import __version__
-from avp.evidence.assessment import named_diseases, ranked_variants
 from avp.evidence.disease.choice import likeliest_links
 from avp.evidence.features.table import OwnFeatures, gather_evidence, with_another_match
+from avp.evidence.variants import named_diseases, ranked_variants
 from avp.genome import find_removed, read_genome
 from avp.genome.filter.deep_intronic import still_removed, with_deep_intronic
 from avp.genome.query import parse_query
@@ -22,7 +22,7 @@ from avp.match.genes import GeneMatch, GeneMatcher
 from avp.match.profile import patient_phenotype, with_stated_sex
 from avp.ranking.candidates import candidate_scores
 from avp.ranking.effects import group_effects
-from avp.ranking.explain import WORDED, Explainer
+from avp.ranking.explain import Explainer
 from avp.ranking.model import Model
 from avp.ranking.scores import CONVINCING
 from avp.records.case import Case
@@ -120,7 +120,7 @@ class Prioritizer:
         genome = with_suspected_introns(genome, match, self.knowledge)
         evidence = gather_evidence(genome, match, self.matcher, self.model.weights, self.own_features)
         judged, scores = evidence.assessment, candidate_scores(genome, phenotype, evidence, self.matcher, self.model)
-        order = np.lexsort((np.array([c.pos for c in genome.candidates]), judged.genes, -scores))
+        order = np.lexsort((judged.arrays.pos, judged.genes, -scores))
         variants = ranked_variants(genome, judged, match, self.matcher, scores, order)
         evidence.events.retell(variants, order)
         if chosen := to_explain(variants):
@@ -128,17 +128,8 @@ class Prioritizer:
             columns = {feature: values[rows] for feature, values in evidence.columns.items()}
             baseline = with_another_match(genome, evidence, rows, self._no_findings, self.matcher)
             effects = group_effects(columns, baseline, self.model)
-            for place, (variant, row) in enumerate(zip(chosen, rows.tolist(), strict=True)):
-                features = {feature: columns[feature][place] for feature in WORDED}
-                variant.explanation = explainer.variant(
-                    variant,
-                    genome,
-                    judged.genes[row],
-                    judged.links[row],
-                    features,
-                    effects[place],
-                    evidence.events.disease(row),
-                )
+            syndromes = [evidence.events.disease(row) for row in rows.tolist()]
+            explainer.variants(chosen, genome, judged.genes[rows], judged.links[rows], columns, effects, syndromes)
         warnings = [*judged.check.warnings, *self.model.cautions(evidence.columns)]
         if not match.terms and not match.link_ratio.any():
             warnings.append(f"No finding was given or found, so the ranking rests on the {_basis(phenotype)}.")
@@ -178,9 +169,10 @@ class Prioritizer:
         ranked = [
             RankedGene(rank, table.symbols[g], score, *disease) for rank, (g, score, disease) in enumerate(rows, 1)
         ]
-        explainer = Explainer(self.matcher, match, phenotype)
-        for entry, gene, link in zip(ranked[:explain], genes, links, strict=False):
-            entry.explanation = explainer.gene(gene, link)
+        if explain:
+            explanations = Explainer(self.matcher, match, phenotype).genes(genes[:explain], links[:explain])
+            for entry, explanation in zip(ranked, explanations, strict=False):
+                entry.explanation = explanation
         ranked += [RankedGene(rank, symbol, 0.0) for rank, symbol in enumerate(unknown, len(ranked) + 1)]
         warnings = [f"Not gene symbols, so listed last: {', '.join(unknown[:20])}."] if unknown else []
         return GeneRanking(name, ranked, phenotype, self.versions, warnings)

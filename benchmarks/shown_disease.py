@@ -37,7 +37,7 @@ def patients_of(path):
 def shown_link(patient, match, matcher):
     genome = genome_of(patient | {"gene": matcher.knowledge.genes.current(patient["gene"])})
     judged = assess(genome, CandidateArrays(genome, matcher.knowledge), np.ones(len(genome.candidates)), match, matcher)
-    return judged.links[0], judged.runners_up[0]
+    return judged.links[0], judged.choice.runner_up[0]
 
 
 def main():

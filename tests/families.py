@@ -6,6 +6,9 @@ import numpy as np
 
 from avp.evidence import assessment
 from avp.evidence.arrays import CandidateArrays
+from avp.evidence.features.genes import phenotype_features
+from avp.evidence.features.genotype import disease_features, family_features
+from avp.evidence.variants import ranked_variants
 from avp.genome.vcf.calls import read_call
 from avp.match.genes import GeneMatcher
 from avp.match.reported import Reported
@@ -71,16 +74,22 @@ def judge(knowledge, genome, weights=None, hpo=()):
     return assessment.assess(genome, arrays, weights, _match(knowledge, hpo), _matcher(knowledge))
 
 
+def features_of(knowledge, genome, hpo=()):
+    judged, rows = judge(knowledge, genome, hpo=hpo), np.arange(len(genome.candidates))
+    fit = phenotype_features(judged, rows, _match(knowledge, hpo), _matcher(knowledge))
+    return fit | disease_features(judged) | family_features(judged)
+
+
 def rows_of(knowledge, genome, hpo=(), score=0.0):
     """What is said of each candidate, in their own order and all with one score."""
     judged, order = judge(knowledge, genome, hpo=hpo), np.arange(len(genome.candidates))
     context = _match(knowledge, hpo), _matcher(knowledge), np.full(len(order), score), order
-    return assessment.ranked_variants(genome, judged, *context)
+    return ranked_variants(genome, judged, *context)
 
 
 def assess(knowledge, genome, weights=None):
-    return judge(knowledge, genome, weights).inheritances
+    return list(judge(knowledge, genome, weights).inheritances)
 
 
 def acmg_of(knowledge, genome, hpo=()):
-    return judge(knowledge, genome, hpo=hpo).acmg
+    return list(judge(knowledge, genome, hpo=hpo).acmg)

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from avp.evidence.acmg.criteria import label
-from avp.evidence.acmg.pvs1 import coding_position, null_strength
+from avp.evidence.acmg.pvs1 import truncations
 from avp.evidence.acmg.secondary import reporting_rules
 from avp.evidence.features.predictors import MISSENSE, calibration, predictor_scores
 from avp.records.structural import Structural
@@ -156,6 +156,10 @@ def test_pm3(knowledge, samples, partner, points):
     assert criteria(knowledge, site, TRIO, [other], ["frequency"]).get("PM3") == points
 
 
+def null_strength(site, knowledge, build):
+    return truncations([site], knowledge, build).strength[0]
+
+
 def exons_of(knowledge, gene, build):
     """The transcript, and each exon's first and last base from the 5' end, 1-based."""
     transcript = knowledge.genes.models(build).transcript(knowledge.genes.find(gene))
@@ -170,10 +174,10 @@ def test_decay_is_escaped_from_50_bases_before_the_last_junction(knowledge, gene
     step = 1 if transcript.forward else -1
     for pos, escapes in [(exons[-2][1] - 50 * step, False), (exons[-2][1] - 49 * step, True), (exons[-1][0], True)]:
         site = variant(gene, "0/1", 0, STOP, chrom=transcript.chrom, pos=pos)
-        assert coding_position(site, knowledge, build).escapes_decay == escapes
+        assert truncations([site], knowledge, build).escapes_decay[0] == escapes
         assert null_strength(site, knowledge, build) == (2 if escapes else 8)
     intronic = variant(gene, "0/1", chrom=transcript.chrom, pos=exons[2][1] + 200 * step)
-    assert coding_position(intronic, knowledge, build) is None
+    assert np.isnan(truncations([intronic], knowledge, build).lost[0])
 
 
 def test_real_null_variants(knowledge):

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from families import AFFECTED_DAD, DAD, DAUGHTER, MOM, SON, TRIO, genome_of, judge, rows_of, variant
+from families import AFFECTED_DAD, DAD, DAUGHTER, MOM, SON, TRIO, features_of, genome_of, judge, rows_of, variant
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -68,7 +68,7 @@ def test_a_stop_follows_the_mechanism_of_the_patients_disease(knowledge, coding)
     stop, missense = rows_of(knowledge, genome, MEN2)
     assert "neoplasia" in stop.disease_name and NOT_BY_LOSS in stop.flags and "PVS1" not in stop.acmg.criteria
     assert NOT_BY_LOSS not in missense.flags
-    features = judge(knowledge, genome, hpo=MEN2).features
+    features = features_of(knowledge, genome, hpo=MEN2)
     assert features["mechanism_fit"][0] < 0.1 and features["match_one_allele"][0] < features["match_one_allele"][1] - 2
     stop, _ = rows_of(knowledge, genome, HIRSCHSPRUNG)
     assert "Hirschsprung" in stop.disease_name and stop.acmg.criteria["PVS1"] == 8
@@ -88,7 +88,7 @@ def test_haploinsufficient_genes_even_with_a_recessive_disease(knowledge, gene):
 def test_only_a_late_truncation_suits_a_disease_of_a_shortened_protein(knowledge, coding):
     early, late = (coding("NOTCH2", "0/1", STOP, share) for share in (0.3, 0.93))
     fit = judge(knowledge, genome_of([SON], [early, late]), hpo=("HP:0009771", "HP:0002645", "HP:0002691"))
-    assert fit.features["mechanism_fit"][1] > 0.9 and "PVS1" not in fit.acmg[1].criteria
+    assert fit.choice.mechanism_fit[1] > 0.9 and "PVS1" not in fit.acmg[1].criteria
 
 
 def test_the_genotype_chooses_between_a_dominant_and_a_recessive_disease(knowledge, coding):
@@ -114,13 +114,13 @@ def test_a_close_second_disease_is_the_runner_up(knowledge, coding):
 def test_imprinting(knowledge, coding, samples, flag, silenced):
     genome = genome_of(TRIO, [coding("UBE3A", samples, STOP)])
     assert flagged(rows_of(knowledge, genome, ANGELMAN)[0], flag)
-    features = judge(knowledge, genome, hpo=ANGELMAN).features
+    features = features_of(knowledge, genome, hpo=ANGELMAN)
     assert (features["silenced"][0], features["unexpected_carriers"][0]) == (silenced, silenced)
 
 
 def test_a_healthy_carrier_is_expected_where_penetrance_is_reduced(knowledge, coding):
     genome = genome_of(TRIO, [coding(gene, "0/1 0/1 0/0", STOP) for gene in ("PRRT2", "BRCA1", "NIPBL")])
-    assert judge(knowledge, genome, hpo=DYSKINESIA).features["unexpected_carriers"].tolist() == [0, 0, 1]
+    assert features_of(knowledge, genome, hpo=DYSKINESIA)["unexpected_carriers"].tolist() == [0, 0, 1]
     assert flagged(rows_of(knowledge, genome, DYSKINESIA)[0], "reduced penetrance")
 
 

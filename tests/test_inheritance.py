@@ -1,5 +1,6 @@
 import dataclasses
 
+import numpy as np
 import pytest
 from families import (
     AFFECTED_DAD,
@@ -20,8 +21,10 @@ from families import (
 from hypothesis import given
 from hypothesis import strategies as st
 
+from avp.evidence.arrays import CandidateArrays
 from avp.evidence.inheritance import pairs
-from avp.evidence.inheritance.pairs import Allele, Origin, phase
+from avp.evidence.inheritance.pairs import Origin, alleles_of, phase
+from avp.evidence.shared import Shared
 from avp.records.genome import Person
 from avp.records.structural import Structural
 
@@ -191,7 +194,7 @@ def test_a_duplication_that_leaves_the_gene_whole_is_no_recessive_allele(knowled
 @pytest.mark.parametrize("genotypes", ["0/1 0/0 0/1", "0|1:.:.:.:7 ./. ./.", "0|1:.:.:.:{} 0/1 0/0"])
 def test_pairing_is_linear(knowledge, monkeypatch, genotypes):
     compared = []
-    monkeypatch.setattr(pairs, "phase", lambda *pair: compared.append(pair) or phase(*pair))
+    monkeypatch.setattr(pairs, "phase", lambda alleles, *pair: compared.extend(pair[0]) or phase(alleles, *pair))
     found = assess(knowledge, genome_of(TRIO, [variant("PAH", genotypes.format(i), 30 * i) for i in range(3000)]))
     assert not any(each.biallelic for each in found)
     assert 0 < len(compared) < 10 * len(found)
@@ -202,15 +205,17 @@ origins = st.just(Origin()) | st.builds(Origin, st.sampled_from(["father", "moth
 
 
 @given(st.lists(origins, min_size=1, max_size=3), st.lists(st.tuples(st.integers(0, 2), haplotypes), min_size=9))
-def test_pairing_agrees_with_trying_every_pair(kinds, drawn):
-    alleles = [
-        Allele(i, variant("PAH", "0/1", 100 * i), kinds[kind % len(kinds)], haplotype)
-        for i, (kind, haplotype) in enumerate(drawn)
-    ]
-    fitting = {a.place: [b.place for b in alleles if b is not a and phase(a, b)[0] is not False] for a in alleles}
-    assert {a.place: b.place for a, b, *_ in pairs.pairs(alleles)} == {
-        a: each[0] for a, each in fitting.items() if each
-    }
+def test_pairing_agrees_with_trying_every_pair(knowledge, kinds, drawn):
+    sites = [variant("PAH", "0/1", 100 * i) for i in range(len(drawn))]
+    for site, (_, haplotype) in zip(sites, drawn, strict=True):
+        site.calls = (site.calls[0]._replace(haplotype=haplotype),)
+    origins = Shared.of([kinds[kind % len(kinds)] for kind, _ in drawn])
+    alleles = alleles_of(CandidateArrays(genome_of([SON], sites), knowledge), origins)
+    one, other = np.nonzero(~np.eye(len(sites), dtype=bool))
+    tried = zip(one, other, phase(alleles, one, other), strict=True)
+    best = {a: b for a, b, found in reversed(list(tried)) if found.in_trans is not False}
+    rows, partners, _ = pairs.pairs(alleles, np.arange(len(sites)))
+    assert dict(zip(rows, partners, strict=True)) == best
 
 
 @given(st.lists(st.tuples(st.integers(0, 1), st.booleans(), st.booleans(), st.booleans()), min_size=2, max_size=12))

@@ -7,10 +7,11 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
+from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import rows_where
 from avp.files import read_table
 from avp.genome.sites import Site, site_of
 from avp.records.case import Build
-from avp.records.genome import Genome
 
 HYPOMORPHIC, RISK = "hypomorphic", "risk_allele"
 
@@ -24,13 +25,13 @@ class KnownAllele(NamedTuple):
         return self.label in (HYPOMORPHIC, RISK)
 
 
-def known_among(genome: Genome) -> dict[int, KnownAllele]:
+def known_among(arrays: CandidateArrays, build: Build) -> dict[int, KnownAllele]:
     """By place among the candidates. An allele is not known for a gene that it merely overlaps."""
-    table = _table(genome.build)
+    table, candidates = _table(build), arrays.candidates
     return {
         place: known
-        for place, candidate in enumerate(genome.candidates)
-        if candidate.gene in table and (known := table[candidate.gene].get(site_of(candidate)))
+        for place in rows_where(arrays.symbol.among(table))
+        if (known := table[candidates[place].gene].get(site_of(candidates[place])))
     }
 
 

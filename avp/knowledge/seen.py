@@ -25,12 +25,11 @@ from avp.knowledge.allele_keys import (
     places,
 )
 from avp.knowledge.genes import CHROMOSOMES
-from avp.knowledge.store import BUNDLED, Arrays, unpack
+from avp.knowledge.store import BUNDLED, Arrays, Ragged, unpack
 from avp.records.case import Build
 
 TABLE = BUNDLED / "seen.npz"
 NEAR = 10  # bases
-FAR = 1000  # distances stop here
 
 _TRUNCATING = ("stop_gained", "frameshift_variant", "splice_donor_variant", "splice_acceptor_variant")
 
@@ -39,9 +38,8 @@ class Listing(NamedTuple):
     """What the list says of each allele that was asked about."""
 
     listed: np.ndarray  # this allele; for a change of several bases, each of them
-    same_position: np.ndarray  # another allele starts at this position
-    similar_indel: np.ndarray  # another indel of this length starts NEAR it: often this one, aligned otherwise
-    distance: np.ndarray  # in bases to the nearest other allele, at most FAR
+    # Another allele starts at this position, or an indel of this length NEAR it: often this one, aligned otherwise.
+    alike: np.ndarray
 
 
 class GeneCounts(NamedTuple):
@@ -89,20 +87,32 @@ class Seen:
 
     def look_up(self, sites: Sequence[Site], build: Build) -> Listing:
         """`sites` are trimmed, as `site_of` gives them."""
-        known, keys = self.keys(build), allele_keys(sites)
+        listing = self.look_up_keys(allele_keys(sites), build)
+        parts = [  # gnomAD lists a change of several bases base by base
+            (row, (chrom, pos + n, ref[n], alt[n]))
+            for row, (chrom, pos, ref, alt) in enumerate(sites)
+            if len(ref) == len(alt) > 1
+            for n in range(len(ref))
+            if ref[n] != alt[n]
+        ]
+        rows = np.array([row for row, _ in parts], int)
+        listing.listed[rows] = True
+        listing.listed[rows[~find_keys(self.keys(build), allele_keys(part for _, part in parts))[1]]] = False
+        return listing
+
+    def look_up_keys(self, keys: np.ndarray, build: Build) -> Listing:
+        """Each allele as a whole."""
+        known = self.keys(build)
         first, listed = find_keys(known, keys)
-        neighbours = known.take(np.stack([first - 1, first + listed]), mode="wrap")
-        distance = np.abs(places(neighbours) - places(keys)).min(axis=0).clip(max=FAR)
-        similar, lengths = np.zeros(len(keys), bool), length_changes(keys)
-        for row in np.flatnonzero((distance <= NEAR) & (lengths != 0)).tolist():
-            start, end = np.searchsorted(known, (places(keys[row]) + np.array([-NEAR, NEAR + 1])) << CHANGE_BITS)
-            near = known[start:end]
-            similar[row] = ((length_changes(near) == lengths[row]) & (near != keys[row])).any()
-        for row, (chrom, pos, ref, alt) in enumerate(sites):
-            if len(ref) == len(alt) > 1:  # gnomAD lists such a change base by base
-                parts = allele_keys((chrom, pos + n, ref[n], alt[n]) for n in range(len(ref)) if ref[n] != alt[n])
-                listed[row] = find_keys(known, parts)[1].all()
-        return Listing(listed, distance == 0, similar, distance)
+        before, after = known.take(first - 1, mode="wrap"), known.take(first + listed, mode="wrap")
+        distance = np.minimum(np.abs(places(before) - places(keys)), np.abs(places(after) - places(keys)))
+        alike = distance == 0
+        indels = keys[rows := ((distance <= NEAR) & (length_changes(keys) != 0)).nonzero()[0]]
+        start, end = known.searchsorted((places(indels) + np.array([[-NEAR], [NEAR + 1]])) << CHANGE_BITS)
+        owner, place = Ragged(np.column_stack([start, end]).ravel(), known).places(2 * np.arange(len(rows)))
+        similar = (length_changes(known[place]) == length_changes(indels)[owner]) & (known[place] != indels[owner])
+        alike[rows[owner[similar]]] = True
+        return Listing(listed, alike)
 
     def keys(self, build: Build) -> np.ndarray:
         """Every listed allele, as `allele_keys` numbers it, in order."""

@@ -29,11 +29,11 @@ def candidate_scores(
     genome: Genome, phenotype: Phenotype, evidence: Evidence, matcher: GeneMatcher, model: Model
 ) -> np.ndarray:
     log_odds = evidence.events.log_odds(model.log_odds(evidence.columns))
-    log_odds += UNSEEN_IF_UNMEASURED * np.array([candidate.unmeasured for candidate in genome.candidates], bool)
+    log_odds += UNSEEN_IF_UNMEASURED * evidence.assessment.arrays.unmeasured
     log_odds += WRONG_MECHANISM * _fits_by_another_mechanism(evidence.columns)
     if genome.disomies and phenotype.terms() and evidence.events.observations().answered:
         log_odds += SECOND_DIAGNOSIS
-    doubted = _is_doubted(genome, evidence.columns, model)
+    doubted = _is_doubted(evidence.columns, model) & ~evidence.assessment.arrays.structural  # weighed with their events
     log_odds[doubted] = -np.logaddexp(-log_odds[doubted], -DOUBTED)  # a ceiling that keeps their order
     _raise_partners(log_odds, evidence.assessment, doubted)
     _weigh_mild_alleles(log_odds, evidence.assessment)
@@ -49,19 +49,13 @@ def _fits_by_another_mechanism(columns: Columns) -> np.ndarray:
     return unfit & (columns["match"] >= np.log(FITS)) & (columns["clinvar"] < 2)
 
 
-def _is_doubted(genome: Genome, columns: Columns, model: Model) -> np.ndarray:
+def _is_doubted(columns: Columns, model: Model) -> np.ndarray:
     """What no laboratory would report as it stands, however well it fits. A lab's model knows its own FILTERs."""
     benign = (columns["clinvar"] < 0) & (columns["clinvar_stars"] >= REVIEWED)
     benign &= (columns["known_allele"] == 0) & (columns["hypomorphic"] == 0)
     unlearned = (name for name in columns if name.startswith(FILTER_VALUE) and name not in model.scorer.inputs)
-    doubted = (
-        benign
-        | (sum(columns[name] for name in unlearned) > 0)
-        | ((columns["depth"] > 0) & (columns["depth"] < FEWEST_READS))
-    )
-    for row in np.flatnonzero(doubted).tolist():
-        doubted[row] = genome.candidates[row].structural is None  # an event's doubts are weighed with it
-    return doubted
+    few_reads = (columns["depth"] > 0) & (columns["depth"] < FEWEST_READS)
+    return benign | (sum(columns[name] for name in unlearned) > 0) | few_reads
 
 
 def _raise_partners(log_odds: np.ndarray, judged: Assessment, doubted: np.ndarray) -> None:
@@ -75,7 +69,7 @@ def _raise_partners(log_odds: np.ndarray, judged: Assessment, doubted: np.ndarra
 
 def _weigh_mild_alleles(log_odds: np.ndarray, judged: Assessment) -> None:
     """With a severe allele it is one answer, which the severe one leads. A hypomorph without one is no answer."""
-    mild, alone = {row: known for row, known in judged.known.items() if known.mild}, log_odds.copy()
+    mild, alone = {row: known for row, known in judged.genotypes.known.items() if known.mild}, log_odds.copy()
     for row, known in mild.items():
         inheritance = judged.inheritances[row]
         if inheritance.mode == "compound heterozygous" and inheritance.partner not in mild:

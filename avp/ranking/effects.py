@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import functools
+from typing import NamedTuple
+
 import numpy as np
 
 from avp.evidence.features.catalogue import CATALOGUE, FILTER_VALUE
@@ -10,8 +13,17 @@ from avp.evidence.features.table import PHENOTYPE_GROUPS
 from avp.ranking.model import Model
 
 KNOWN_GENE = "known_gene"
+ACTUAL, NO_FINDINGS = 0, 1  # versions of a row
 GROUPS = list(dict.fromkeys(feature.group for feature in CATALOGUE.values()))
 OPTIONAL = ("frequency", "predictors", "quality")  # missing because of what the lab's file has
+
+
+class _Versions(NamedTuple):
+    """How each version of a row differs from it: a row for each feature, and a column for each version."""
+
+    without_findings: np.ndarray  # it has the value of a patient with no findings
+    value: np.ndarray  # or this one, unless NaN
+    spared: np.ndarray  # but it stays as it is where it has this one
 
 
 def group_effects(columns: Columns, without_findings: Columns, model: Model) -> list[dict[str, float]]:
@@ -20,33 +32,35 @@ def group_effects(columns: Columns, without_findings: Columns, model: Model) -> 
     The baseline of the phenotype and the graph is a patient with no findings. Being a known disease gene is what such
     a patient's variant has over one in a gene with no disease. For the rest it is the catalogue's harmless value.
     """
-    baselines = {group: _harmless(columns, group) for group in GROUPS}
-    baselines |= {group: _taken(columns, without_findings, group) for group in PHENOTYPE_GROUPS}
-    baselines[KNOWN_GENE] = _harmless(without_findings, KNOWN_GENE) | _without_a_disease(without_findings)
-    versions = columns, without_findings, *baselines.values()
-    stacked = {name: np.concatenate([each[name] for each in versions]) for name in columns}
-    actual, no_findings, *masked = model.log_odds(stacked).reshape(len(versions), -1)
-    effects = np.array([no_findings if group == KNOWN_GENE else actual for group in baselines]) - masked
-    return [{g: effect for g, effect in zip(GROUPS, row, strict=True) if effect} for row in effects.round(2).T.tolist()]
+    versions = _Versions(*(each[:, None, :] for each in _versions(tuple(columns))))
+    actual, unfound = (np.array([each[name] for name in columns])[:, :, None] for each in (columns, without_findings))
+    table = np.where(versions.without_findings, unfound, actual)
+    np.copyto(table, versions.value, where=~np.isnan(versions.value) & (table != versions.spared))
+    log_odds = model.log_odds(dict(zip(columns, table.reshape(len(columns), -1), strict=True))).reshape(table.shape[1:])
+    compared = [NO_FINDINGS if group == KNOWN_GENE else ACTUAL for group in GROUPS]
+    effects = (log_odds[:, compared] - log_odds[:, -len(GROUPS) :]).round(2).tolist()
+    return [{group: effect for group, effect in zip(GROUPS, row, strict=True) if effect} for row in effects]
 
 
-def _taken(columns: Columns, source: Columns, group: str) -> Columns:
-    return columns | {name: source[name] for name, feature in CATALOGUE.items() if feature.group == group}
-
-
-def _harmless(columns: Columns, group: str) -> Columns:
-    masked = {}
-    for name, feature in CATALOGUE.items():
-        if feature.group == group and feature.harmless is not None:
-            masked[name] = np.full_like(columns[name], feature.harmless)
-            if group in OPTIONAL and feature.missing:  # what the file lacks neither raised nor lowered the score
-                masked[name][columns[name] == feature.missing] = feature.missing
-    if group == "quality":
-        masked |= {name: np.zeros_like(values) for name, values in columns.items() if name.startswith(FILTER_VALUE)}
-    return columns | masked
-
-
-def _without_a_disease(columns: Columns) -> Columns:
-    """The features that such a gene has no value for are those with a stand-in."""
-    of_disease = (f for f in CATALOGUE.values() if f.group in ("phenotype", KNOWN_GENE) and f.missing)
-    return {feature.name: np.full_like(columns[feature.name], feature.missing) for feature in of_disease}
+@functools.lru_cache(maxsize=16)
+def _versions(names: tuple[str, ...]) -> _Versions:
+    """ACTUAL, NO_FINDINGS, and then each group's baseline."""
+    version = {group: column for column, group in enumerate(GROUPS, 2)}
+    without_findings = np.zeros((len(names), len(GROUPS) + 2), bool)
+    without_findings[:, [NO_FINDINGS, version[KNOWN_GENE]]] = True
+    value, spared = np.full((2, *without_findings.shape), np.nan, np.float32)
+    for row, name in enumerate(names):
+        if name.startswith(FILTER_VALUE):
+            value[row, version["quality"]] = 0
+        if not (feature := CATALOGUE.get(name)):
+            continue
+        own = row, version[feature.group]
+        if feature.group in PHENOTYPE_GROUPS:
+            without_findings[own] = True
+        elif feature.harmless is not None:
+            value[own] = feature.harmless
+        if feature.group in OPTIONAL and feature.missing:  # what the file lacks neither raised nor lowered the score
+            spared[own] = feature.missing
+        if feature.group in ("phenotype", KNOWN_GENE) and feature.missing:  # a gene with no disease has no value
+            value[row, version[KNOWN_GENE]] = feature.missing
+    return _Versions(without_findings, value, spared)

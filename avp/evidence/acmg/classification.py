@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import functools
+from operator import attrgetter
 from typing import NamedTuple
 
+from avp.evidence.arrays import CandidateArrays
 from avp.evidence.known_alleles import RISK, KnownAllele
-from avp.records.genome import Candidate
+from avp.evidence.shared import Shared, once_each
 from avp.records.ranking import Acmg
 from avp.records.review import LAB, lab_class
 
@@ -18,25 +19,30 @@ class Classification(NamedTuple):
     source: str
 
 
-def reviewed_class(candidate: Candidate) -> str:
+def reviewed_classes(arrays: CandidateArrays) -> Shared[str]:
     """ClinVar's class where its submitters agree, or else nothing."""
-    if (candidate.clinvar_stars or 0) < REVIEWED or candidate.clinvar == "conflicting":
+    return once_each(_reviewed_class, arrays.clinvar, arrays.clinvar_stars >= REVIEWED, arrays.clinvar_qualifier)
+
+
+def _reviewed_class(clinvar: str, reviewed: bool, qualifier: str) -> str:
+    if not reviewed or clinvar == "conflicting":
         return ""
-    return candidate.clinvar or RISK * (candidate.clinvar_qualifier == "risk allele")
+    return clinvar or RISK * (qualifier == "risk allele")
 
 
-def classification(candidate: Candidate, known: KnownAllele | None, acmg: Acmg) -> Classification:
-    if candidate.verdicts and (label := lab_class(candidate.verdicts)):
-        return Classification(label, LAB)
-    reviewed = reviewed_class(candidate)
+def classifications(
+    arrays: CandidateArrays, known: Shared[KnownAllele | None], acmg: Shared[Acmg]
+) -> Shared[Classification]:
+    of_lab = Shared.of([lab_class(c.verdicts) if c.verdicts else "" for c in arrays.candidates])
+    return once_each(_classification, of_lab, reviewed_classes(arrays), known, acmg.map(attrgetter("label")))
+
+
+def _classification(of_lab: str, reviewed: str, known: KnownAllele | None, computed: str) -> Classification:
+    if of_lab:
+        return Classification(of_lab, LAB)
     # The known alleles are common, so submitters who go by frequency call them benign.
     if reviewed and (not known or reviewed.endswith(("pathogenic", RISK))):
         return Classification(reviewed, "ClinVar")
     if known:
         return Classification(known.label, "known alleles")
-    return _computed(acmg.label)
-
-
-@functools.cache
-def _computed(label: str) -> Classification:
-    return Classification(label, "computed")
+    return Classification(computed, "computed")

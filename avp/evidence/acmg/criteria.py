@@ -3,73 +3,65 @@
 from __future__ import annotations
 
 import functools
-from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from avp.evidence.acmg.classification import reviewed_class
-from avp.evidence.acmg.predictions import Predictions
-from avp.evidence.acmg.pvs1 import NULL, STRONG, null_strength
+import numpy as np
+
+from avp.evidence.acmg.classification import reviewed_classes
+from avp.evidence.acmg.predictions import predictions
+from avp.evidence.acmg.pvs1 import NULL, STRONG
 from avp.evidence.acmg.thresholds import thresholds
-from avp.evidence.inheritance.rules import LONE_ALLELE, RECESSIVE
+from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import first_of, given, rows_where, spread
+from avp.evidence.inheritance.assess import Genotypes
+from avp.evidence.inheritance.rules import LONE_ALLELE, RECESSIVE, TWO_ALLELES
 from avp.evidence.known_alleles import KnownAllele
+from avp.evidence.shared import Shared, once_each
 from avp.knowledge import Knowledge, Mode
 from avp.knowledge.mechanisms import BEYOND_DOUBT, ESTABLISHED
-from avp.records.genome import Candidate, Genome
+from avp.records.genome import Genome
 from avp.records.ranking import Acmg, Inheritance
 
 LENGTH_CHANGE = frozenset({"inframe_deletion", "inframe_insertion", "stop_lost"})
+BS2_BY_RELATIVE = "BS2 by a relative"  # a criterion's name is its first word
 
-Criteria = dict[str, int]
+Criteria = dict[str, np.ndarray]  # each candidate's points, which are 0 where it is not met
 
 
 class Context(NamedTuple):
-    """The disease for which a candidate is classified."""
+    """By candidate: the disease for which it is classified."""
 
-    has_disease: bool = False
-    modes: int = 0
-    null_causes: float = 0  # the chance that the candidate would cause it as a null allele
-    consistent: bool = False  # with the patient's phenotype
-    specific: bool = False  # the phenotype points to this gene
-    reduced_penetrance: bool = False
+    has_disease: np.ndarray
+    modes: np.ndarray
+    null_causes: np.ndarray  # the chance that the candidate would cause it as a null allele
+    consistent: np.ndarray  # with the patient's phenotype
+    specific: np.ndarray  # the phenotype points to this gene
+    reduced_penetrance: np.ndarray
 
 
 def classify(
-    genome: Genome,
-    inheritances: Sequence[Inheritance],
-    contexts: Sequence[Context],
-    known: Mapping[int, KnownAllele],
-    knowledge: Knowledge,
-) -> list[Acmg]:
-    candidates, population, predictions = genome.candidates, _Population(genome), Predictions(knowledge, genome.build)
-    found: list[Criteria] = []
-    recessive = []
-    for place, (candidate, inheritance, context) in enumerate(zip(candidates, inheritances, contexts, strict=True)):
-        criteria = _protein(candidate, inheritance, context, genome, knowledge)
-        if (candidate.consequence == "missense_variant" or "spliceai" in candidate.scores) and "PVS1" not in criteria:
-            predictions.add(criteria, candidate)
-        population.add(criteria, candidate, context.modes, inheritance)
-        if inheritance.de_novo or inheritance.segregations or inheritance.unaffected_biallelic:
-            _add_family(criteria, inheritance, context)
-        if place in known:  # the rules that speak for a benign allele assume full penetrance and a rare disease
-            criteria = {name: points for name, points in criteria.items() if points > 0}
-        if context.specific and "BA1" not in criteria and "BS1" not in criteria:
-            criteria["PP4"] = 1
-        if context.modes & Mode.RECESSIVE and inheritance.mode in ("homozygous", "compound heterozygous"):
-            recessive.append(place)
-        found.append(criteria)
-
-    # A partner is judged without its own PM3, or each allele would prove the other.
-    judged = functools.cache(_judged)  # a genome has few distinct sets of criteria
-    acmg = [judged(*criteria.items()) for criteria in found]
-    for place, pm3 in [(i, _pm3(found[i], inheritances[i], candidates, acmg, known)) for i in recessive]:
-        if pm3:
-            acmg[place] = judged(*found[place].items(), ("PM3", pm3))
-    return acmg
+    genome: Genome, genotypes: Genotypes, inheritances: Shared[Inheritance], context: Context, knowledge: Knowledge
+) -> Shared[Acmg]:
+    arrays, biallelic = genotypes.arrays, inheritances.array(lambda each: each.biallelic)
+    criteria = _protein(arrays, biallelic, context, knowledge)
+    criteria |= predictions(arrays, criteria["PVS1"] == 0, knowledge.genes.models(genome.build))
+    criteria |= _population(arrays, biallelic, context.modes, genome.has_frequencies)
+    if len(genome.family) > 1:
+        criteria |= _family(criteria, inheritances, context)
+    # The rules that speak for a benign allele assume full penetrance and a rare disease.
+    if known := list(genotypes.known):
+        for points in criteria.values():
+            points[known] = np.maximum(points[known], 0)
+    rare = ~_common(criteria)
+    criteria["PP4"] = 1 * (context.specific & rare)
+    criteria["PM3"] = _pm3(criteria, rare & (context.modes & Mode.RECESSIVE > 0), genotypes, inheritances)
+    names = [name.split()[0] for name in criteria]
+    return once_each(functools.partial(_judged, names), *criteria.values())
 
 
-def _judged(*met: tuple[str, int]) -> Acmg:
-    criteria = dict(met)
-    points = sum(criteria.values())
+def _judged(names: list[str], *strengths: int) -> Acmg:
+    criteria = {name: points for name, points in zip(names, strengths, strict=True) if points}
+    points = sum(strengths)
     return Acmg(criteria, points, "benign" if "BA1" in criteria else label(points))
 
 
@@ -78,106 +70,111 @@ def label(points: int) -> str:
     return next((name for name, least in thresholds()["classes"].items() if points >= least), "benign")
 
 
-def _protein(
-    candidate: Candidate, inheritance: Inheritance, context: Context, genome: Genome, knowledge: Knowledge
-) -> Criteria:
+def _common(criteria: Criteria) -> np.ndarray:
+    return (criteria["BA1"] < 0) | (criteria["BS1"] < 0)
+
+
+def _protein(arrays: CandidateArrays, biallelic: np.ndarray, context: Context, knowledge: Knowledge) -> Criteria:
     """PVS1, PM4, PS1, PM5 and PP2."""
-    consequence, criteria = candidate.consequence, {}
-    if context.null_causes >= ESTABLISHED and (consequence in NULL or candidate.structural):
-        points = null_strength(candidate, knowledge, genome.build)
-        if context.null_causes < BEYOND_DOUBT:  # where the gene is recessive or X-linked, it is still the usual one
-            points = min(points, STRONG) if context.modes & RECESSIVE and inheritance.biallelic else 0
-        if candidate.loftee == "LC":
-            points = min(points, STRONG)
-        return {"PVS1": points} if points else {}
-    if consequence in LENGTH_CHANGE:
-        return {"PM4": 2}
-    if consequence == "missense_variant" and context.has_disease:
+    null = (context.null_causes >= ESTABLISHED) & (arrays.consequence.among(NULL) | arrays.structural)
+    sure = context.null_causes >= BEYOND_DOUBT
+    usual = (context.modes & RECESSIVE > 0) & biallelic  # loss is the usual mechanism of a recessive or X-linked gene
+    pvs1 = np.where(sure & ~arrays.low_confidence, arrays.null_strength, np.minimum(arrays.null_strength, STRONG))
+
+    missense = ~null & arrays.consequence.among({"missense_variant"}) & context.has_disease
+    ps1, pm5 = np.zeros((2, arrays.count), int)
+    compared = given([c.same_change or c.same_codon for c in arrays.candidates])
+    for row in rows_where(missense & compared & ~arrays.shares_codon):
+        candidate = arrays.candidates[row]
+        criterion, points = (ps1, 4) if candidate.same_change else (pm5, 2)
         # A likely pathogenic comparison counts one step less.
-        if not candidate.shares_codon and (other := candidate.same_change or candidate.same_codon):
-            name, points = ("PS1", 4) if candidate.same_change else ("PM5", 2)
-            criteria[name] = points // 2 if "likely pathogenic" in other else points
-        if knowledge.genes.mis_z[knowledge.genes.index[candidate.gene]] >= thresholds()["pp2"]["missense_z"]:
-            criteria["PP2"] = 1
-    return criteria
+        criterion[row] = (
+            points // 2 if "likely pathogenic" in (candidate.same_change or candidate.same_codon) else points
+        )
+    return {
+        "PVS1": pvs1 * (null & (sure | usual)),
+        "PM4": 2 * (~null & arrays.consequence.among(LENGTH_CHANGE)),
+        "PS1": ps1,
+        "PM5": pm5,
+        "PP2": 1 * (missense & (knowledge.genes.mis_z[arrays.genes] >= thresholds()["pp2"]["missense_z"])),
+    }
 
 
-class _Population:
+def _population(arrays: CandidateArrays, biallelic: np.ndarray, modes: np.ndarray, has_frequencies: bool) -> Criteria:
     """PM2, BA1, BS1 and BS2."""
+    limits, trusted = thresholds()["frequency"], ~arrays.frequency_in_doubt
 
-    def __init__(self, genome: Genome) -> None:
-        limits = thresholds()["frequency"]
-        self.has_frequencies = genome.has_frequencies
-        self.alleles, self.ba1, self.homozygotes = limits["alleles"], limits["ba1"], limits["bs2_homozygotes"]
-        self.pm2, self.bs1 = ((limits[name]["dominant"], limits[name]["recessive"]) for name in ("pm2", "bs1"))
+    def limit(criterion: str, recessive: np.ndarray) -> np.ndarray:
+        return np.where(recessive, limits[criterion]["recessive"], limits[criterion]["dominant"])
 
-    def add(self, criteria: Criteria, candidate: Candidate, modes: int, inheritance: Inheritance) -> None:
-        if candidate.frequency_in_doubt:
-            return
-        frequency = candidate.popmax or candidate.frequency
-        if not frequency:
-            # A table of small nuclear variants says nothing of the others by leaving them out.
-            covered = frequency is not None or not (candidate.structural or candidate.chrom == "M")
-            if self.has_frequencies and covered:
-                criteria["PM2"] = 1
-            return
-        # Without a known mode, a variant gets the benefit of the doubt.
-        if frequency <= self.pm2[bool(modes & Mode.RECESSIVE) if modes else inheritance.biallelic]:
-            criteria["PM2"] = 1
-            return
-        common = frequency > self.bs1[not modes or bool(modes & RECESSIVE)]
-        common = common and (candidate.allele_number or self.alleles) >= self.alleles
-        in_healthy = (candidate.homozygotes or 0) >= self.homozygotes
-        if not (common or in_healthy):
-            return
-        if common and frequency >= self.ba1 and not reviewed_class(candidate).endswith("pathogenic"):
-            criteria["BA1"] = -8
-        elif not candidate.clinvar.endswith("pathogenic"):  # founder alleles are exempt
-            if common:
-                criteria["BS1"] = -4
-            if in_healthy:
-                criteria["BS2"] = -4
+    frequency = np.where(arrays.popmax > 0, arrays.popmax, arrays.frequency)
+    seen = frequency > 0
+    # A table of small nuclear variants says nothing of the others by leaving them out.
+    absent = has_frequencies & ~seen & (~np.isnan(frequency) | ~(arrays.structural | arrays.mitochondrial))
+    # Without a known mode, a variant gets the benefit of the doubt.
+    rare = seen & (frequency <= limit("pm2", np.where(modes, modes & Mode.RECESSIVE > 0, biallelic)))
+    frequent = trusted & seen & ~rare
+    common = frequent & (frequency > limit("bs1", (modes == 0) | (modes & RECESSIVE > 0)))
+    for row in rows_where(common):
+        common[row] = (arrays.candidates[row].allele_number or limits["alleles"]) >= limits["alleles"]
+    ba1 = common & (frequency >= limits["ba1"])
+    if ba1.any():
+        ba1 &= ~reviewed_classes(arrays).array(lambda reviewed: reviewed.endswith("pathogenic"))
+    doubted = frequent & ~ba1 & ~arrays.clinvar_pathogenic  # founder alleles are exempt
+    return {
+        "PM2": 1 * (trusted & (absent | rare)),
+        "BA1": -8 * ba1,
+        "BS1": -4 * (doubted & common),
+        "BS2": -4 * (doubted & (np.fmax(arrays.homozygotes, 0) >= limits["bs2_homozygotes"])),
+    }
 
 
-def _add_family(criteria: Criteria, inheritance: Inheritance, context: Context) -> None:
+def _family(criteria: Criteria, inheritances: Shared[Inheritance], context: Context) -> Criteria:
     """PS2 or PM6, PP1, and BS2 from a healthy relative."""
-    common = "BA1" in criteria or "BS1" in criteria
-    if not (inheritance.affected_without or LONE_ALLELE in inheritance.flags or common):
-        if inheritance.de_novo and context.consistent:
-            name, points = ("PS2", 2) if inheritance.confirmed else ("PM6", 1)
-            criteria[name] = 2 * points if context.specific else points
-        if inheritance.segregations:
-            # A sibling shares a recessive genotype by chance one time in four, and a single allele one time in two.
-            points = inheritance.segregations * (
-                2 if inheritance.mode.endswith(("homozygous", "compound heterozygous")) else 1
-            )
-            criteria["PP1"] = 4 if points >= 4 else min(points, 2)
+    fitting = ~(_common(criteria) | inheritances.array(lambda i: i.affected_without or LONE_ALLELE in i.flags))
+    de_novo = (fitting & inheritances.array(lambda i: i.de_novo) & context.consistent) * (1 + context.specific)
+    confirmed = inheritances.array(lambda i: i.confirmed)
     # A healthy relative with both alleles of a pair doesn't say which one is harmless.
-    if (
-        inheritance.unaffected_biallelic
-        and inheritance.partner is None
-        and not ("BA1" in criteria or context.reduced_penetrance)
-    ):
-        criteria.setdefault("BS2", -1)
+    in_healthy = inheritances.array(lambda i: i.unaffected_biallelic and i.partner is None)
+    return {
+        "PS2": 2 * de_novo * confirmed,
+        "PM6": de_novo * ~confirmed,
+        "PP1": fitting * inheritances.array(_pp1, int),
+        BS2_BY_RELATIVE: first_of(
+            ((criteria["BA1"] < 0) | (criteria["BS2"] < 0) | context.reduced_penetrance, 0), (in_healthy, -1)
+        ),
+    }
+
+
+def _pp1(inheritance: Inheritance) -> int:
+    """A sibling shares a recessive genotype by chance one time in four, and a single allele one time in two."""
+    points = inheritance.segregations * (2 if inheritance.mode in TWO_ALLELES else 1)
+    return 4 if points >= 4 else min(points, 2)
 
 
 def _pm3(
-    criteria: Criteria,
-    inheritance: Inheritance,
-    candidates: Sequence[Candidate],
-    acmg: Sequence[Acmg],
-    known: Mapping[int, KnownAllele],
-) -> int:
-    if "BA1" in criteria or "BS1" in criteria:
-        return 0
-    if inheritance.partner is None:
-        return int(inheritance.mode == "homozygous" and "PM2" in criteria)
-    partner = candidates[inheritance.partner].clinvar
-    if inheritance.partner in known and not partner.endswith("pathogenic"):
-        partner = known[inheritance.partner].label
+    criteria: Criteria, recessive: np.ndarray, genotypes: Genotypes, inheritances: Shared[Inheritance]
+) -> np.ndarray:
+    """A partner is judged without its own PM3, or each allele would prove the other."""
+    homozygous = inheritances.array(lambda i: i.mode == "homozygous" and i.partner is None)
+    rows = (recessive & inheritances.array(lambda i: i.mode in TWO_ALLELES and i.partner is not None)).nonzero()[0]
+    partners = genotypes.partners[rows]
+    paired = once_each(
+        _pm3_of_pair,
+        inheritances.array(lambda i: i.in_trans)[rows],
+        genotypes.arrays.clinvar.at(partners),
+        genotypes.known_allele.at(partners),
+        np.sum([points[partners] for points in criteria.values()], axis=0),
+    )
+    return spread(paired.array(int, int), rows, len(recessive)) + (recessive & homozygous & (criteria["PM2"] > 0))
+
+
+def _pm3_of_pair(in_trans: bool, clinvar: str, known: KnownAllele | None, points: int) -> int:
+    """From what is known of the partner."""
+    partner = known.label if known and not clinvar.endswith("pathogenic") else clinvar
     if partner.endswith("benign"):
         return 0
-    classes = partner, label(acmg[inheritance.partner].points)
-    if inheritance.in_trans:
+    classes = partner, label(points)
+    if in_trans:
         return 2 * ("pathogenic" in classes or "likely_pathogenic" in classes)
     return int("pathogenic" in classes)

@@ -26,11 +26,13 @@ def reporting_rules() -> dict[str, str]:
 
 
 def outside_reason(genome: Genome, match: GeneMatch, knowledge: Knowledge) -> np.ndarray:
-    """The listed genes that were not asked for, are not named, and fit neither the patient nor the family."""
+    """By gene: those listed that were not asked for, are not named, and fit neither the patient nor the family."""
     genes = np.array([knowledge.genes.index[symbol] for symbol in reporting_rules() if symbol not in genome.panel], int)
     named = np.concatenate([match.suspected, match.family_links]).astype(int)
-    inside = np.isin(genes, np.searchsorted(knowledge.diseases.of_gene.starts, named, side="right") - 1)
-    return genes[~(inside | (bool(match.terms) & (match.probability[genes] >= EXPLAINS_PHENOTYPE)))]
+    outside = np.zeros(len(knowledge.genes), bool)
+    outside[genes] = (match.probability[genes] < EXPLAINS_PHENOTYPE) | (not match.terms)
+    outside[knowledge.diseases.of_gene.starts.searchsorted(named, side="right") - 1] = False
+    return outside
 
 
 def answer_from(genome: Genome, match: GeneMatch) -> float:

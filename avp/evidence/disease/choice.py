@@ -6,21 +6,20 @@ allele, or through both.
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from avp.evidence.columns import rows_where, spread
 from avp.evidence.disease.genotype import Alleles, inheritance_fit
-from avp.evidence.disease.mechanism import Effect, effect, mechanism_fit
+from avp.evidence.disease.mechanism import Effect, effects_of, mechanism_fit
 from avp.evidence.inheritance.assess import Genotypes
 from avp.evidence.inheritance.rules import DOMINANT, RECESSIVE
 from avp.knowledge import Mode
 from avp.knowledge.mechanisms import Mechanisms, mechanisms
-from avp.knowledge.store import distinct
+from avp.knowledge.store import Ragged, distinct
 from avp.match.comparison import Comparison
 from avp.match.genes import GeneMatch, GeneMatcher
-from avp.records.genome import Genome
-from avp.records.ranking import Inheritance
 
 # Factors on a disease's probability. They are judgement, checked on training patients.
 UNLIKELY = 0.02  # a silent copy, or a hypomorphic allele without a severe one
@@ -32,8 +31,15 @@ FITS_FIRST = 1e3  # added to log odds: a disease that fits no finding is never n
 CLOSE = 1 / 3  # of the best, from which another disease is the runner-up
 
 
-@dataclass
-class Choice:
+class Causable(NamedTuple):
+    """How well each candidate could cause each of its gene's diseases, whatever the findings."""
+
+    links: Ragged  # by candidate
+    by_one_allele: np.ndarray  # by pair, as the links' values are
+    by_both: np.ndarray
+
+
+class Choice(NamedTuple):
     """Arrays by candidate. Without a disease a link is -1, a chance NaN, and the rest false or 0."""
 
     link: np.ndarray
@@ -48,52 +54,42 @@ class Choice:
     expressed_from: np.ndarray
     silenced: np.ndarray
     lacks_severe_partner: np.ndarray  # a hypomorphic allele
-    # The probability of the gene's diseases that this allele can cause.
-    match_one_allele: np.ndarray
-    match_biallelic: np.ndarray
+    causable: Causable
 
 
-def choose_diseases(
-    genome: Genome,
-    genes: np.ndarray,
-    genotypes: Genotypes,
-    found: list[Inheritance],
-    match: GeneMatch,
-    matcher: GeneMatcher,
-    incidental: np.ndarray,
-) -> Choice:
-    """`found` is each candidate's inheritance without regard to a disease. A damaging `incidental` candidate would be
-    reported for its own sake, so a chance match of a finding doesn't decide its disease."""
-    knowledge = matcher.knowledge
-    diseases, facts = knowledge.diseases, mechanisms(knowledge)
-    places = np.flatnonzero((genes >= 0) & (diseases.of_gene.lengths[genes] > 0))
-    alleles = Alleles(places.tolist(), genotypes, found)
-    effects = np.array([effect(place, genotypes, knowledge, genome.build) for place in places.tolist()], int)
+def choose_diseases(genotypes: Genotypes, match: GeneMatch, matcher: GeneMatcher, incidental: np.ndarray) -> Choice:
+    """A damaging `incidental` candidate would be reported for its own sake, so a chance match of a finding doesn't
+    decide its disease."""
+    diseases, facts, genes = matcher.knowledge.diseases, mechanisms(matcher.knowledge), genotypes.arrays.genes
+    link_counts = (genes >= 0) * diseases.of_gene.lengths[genes]
+    places = link_counts.nonzero()[0]
+    alleles, effects = Alleles(places, genotypes), effects_of(genotypes)[places]
     owner, own_link = diseases.of_gene.places(genes[places])
     link = diseases.link_shown[own_link]  # entries for one disease share its facts
     modes = diseases.link_modes[link]
 
-    nulls = facts.null_one_allele[link], facts.null_biallelic[link]
-    fit_one, fit_both = (mechanism_fit(effects[owner], alleles.pathogenic[owner], link, n, facts) for n in nulls)
+    nulls = np.array([facts.null_one_allele[link], facts.null_biallelic[link]])
+    fit_one, fit_both = mechanism_fit(effects[owner], alleles.pathogenic[owner], link, nulls, facts)
     expressed, parent = facts.expressed_from[link], alleles.parent[owner]
-    silenced = (expressed > 0) & (parent > 0) & (parent != expressed) & (alleles.alone[owner] == 0)
+    silenced = (expressed > 0) & (parent > 0) & (parent != expressed) & ~alleles.alone[owner]
     can_one = fit_one * np.where(silenced | alleles.hypomorphic[owner], UNLIKELY, 1)
     can_both = fit_both * np.where(silenced | alleles.lacks_severe_partner[owner], UNLIKELY, 1)
     reduced = facts.reduced_penetrance[link] | facts.reduced_penetrance[own_link]
     fits = _fitting(own_link, match, matcher)
-    reportable = incidental[places] & (alleles.pathogenic | np.isin(effects, (Effect.NULL, Effect.SHORTENED)))
-    unrelated = ((np.bincount(owner, fits) == 0) & ~incidental[places])[owner]
+    reportable = incidental[places] & (alleles.pathogenic | (effects == Effect.NULL) | (effects == Effect.SHORTENED))
+    none_fits = np.bincount(owner, fits) == 0
+    unrelated = (none_fits & ~incidental[places])[owner]
     by_one, by_both = inheritance_fit(alleles, owner, modes, unrelated, excused=reduced | (expressed > 0))
     by_one, by_both = by_one * can_one, by_both * can_both
 
     by_phenotype = _by_phenotype(owner, own_link, match, matcher)
     # Findings that fit nothing favour a thinly described disease, which misnames an allele that will be reported.
-    blind = reportable[owner] | ((np.bincount(owner, fits) == 0) & (alleles.pathogenic | (not match.terms)))[owner]
+    blind = reportable[owner] | (none_fits & (alleles.pathogenic | (not match.terms)))[owner]
     weight = np.where(blind, facts.prominence[link] + _standing(link, facts), by_phenotype) + np.log(by_one + by_both)
     for place, known in genotypes.known.items():
         # Beside a mild allele it causes that one's disease, as F508del does an absent vas deferens.
-        softened = (partner := found[place].partner) is not None and genotypes.is_mild(partner)
-        for pair in np.flatnonzero(places[owner] == place).tolist() if known.disease and not softened else ():
+        softened = (partner := genotypes.partners[place]) >= 0 and genotypes.is_mild[partner]
+        for pair in rows_where(places[owner] == place) if known.disease and not softened else ():
             name = diseases.names[diseases.of_gene.values[link[pair]]]
             weight[pair] += np.log(NAMED_FOR_ALLELE) * (known.disease.lower() in name.lower())
 
@@ -105,32 +101,39 @@ def choose_diseases(
 
     by_one_allele = (by_one > by_both)[best]
     acting = modes[best] & np.where(by_one_allele, DOMINANT, RECESSIVE)
-    share = np.exp(by_phenotype) * (own_link == link)  # each disease once
-    probability = match.probability[genes[places]][owner] * share / np.bincount(owner, share)[owner]
 
-    def spread(values: np.ndarray, absent: float = 0) -> np.ndarray:
-        whole = np.full(len(genes), absent, values.dtype)
-        whole[places] = values
-        return whole
-
-    def total(weights: np.ndarray) -> np.ndarray:
-        return spread(np.bincount(owner, probability * weights, len(places)).astype(float), np.nan)
+    def whole(values: np.ndarray, absent: float = 0) -> np.ndarray:
+        return spread(values, places, len(genes), absent)
 
     return Choice(
-        link=spread(link[best], -1),
-        runner_up=spread(runner_up, -1),
-        modes=spread(np.where(acting, acting, modes[best])),
-        consistent=spread(fits[best]),
-        effect=spread(effects, Effect.OTHER),
-        mechanism_fit=spread(np.where(by_one_allele, fit_one[best], fit_both[best]), np.nan),
-        null_causes=spread(np.where(by_one_allele, nulls[0][best], nulls[1][best]), np.nan),
-        shortened=spread(facts.shortened[link[best]]),
-        reduced_penetrance=spread(reduced[best] & (by_one_allele | (modes[best] & RECESSIVE == 0))),
-        expressed_from=spread(expressed[best]),
-        silenced=spread(silenced[best]),
-        lacks_severe_partner=spread(alleles.lacks_severe_partner),
-        match_one_allele=total(matcher.fits_one_allele[own_link] * can_one),
-        match_biallelic=total(matcher.fits_biallelic[own_link] * can_both),
+        link=whole(link[best], -1),
+        runner_up=whole(runner_up, -1),
+        modes=whole(np.where(acting, acting, modes[best])),
+        consistent=whole(fits[best]),
+        effect=whole(effects, Effect.OTHER),
+        mechanism_fit=whole(np.where(by_one_allele, fit_one[best], fit_both[best]), np.nan),
+        null_causes=whole(np.where(by_one_allele, *nulls[:, best]), np.nan),
+        shortened=whole(facts.shortened[link[best]]),
+        reduced_penetrance=whole(reduced[best] & (by_one_allele | (modes[best] & RECESSIVE == 0))),
+        expressed_from=whole(expressed[best]),
+        silenced=whole(silenced[best]),
+        lacks_severe_partner=whole(alleles.lacks_severe_partner),
+        causable=Causable(Ragged(np.concatenate([[0], link_counts.cumsum()]), own_link), can_one, can_both),
+    )
+
+
+def causable_share(
+    causable: Causable, rows: np.ndarray, match: GeneMatch, matcher: GeneMatcher
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of its gene's probability, the share that each of these candidates can cause: by one allele, and by both."""
+    owner, pair = causable.links.places(rows)
+    links = causable.links.values[pair]
+    once = links == matcher.knowledge.diseases.link_shown[links]  # a disease may have several entries
+    odds = np.exp(_by_phenotype(owner, links, match, matcher)) * once
+    share, absent = odds / np.bincount(owner, odds)[owner], np.where(causable.links.lengths[rows], 0, np.nan)
+    return (
+        np.bincount(owner, share * (matcher.fits_one_allele[links] * causable.by_one_allele[pair]), len(rows)) + absent,
+        np.bincount(owner, share * (matcher.fits_biallelic[links] * causable.by_both[pair]), len(rows)) + absent,
     )
 
 
@@ -173,7 +176,8 @@ def _fitting(links: np.ndarray, match: GeneMatch, matcher: GeneMatcher) -> np.nd
 
 def _heaviest(owner: np.ndarray, weight: np.ndarray, owners: int) -> np.ndarray:
     """Each owner's heaviest pair, or -1."""
-    order = np.argsort(weight, kind="stable")
-    best = np.full(owners, -1)
-    best[owner[order]] = order  # the last assignment stands
+    most, best = np.full(owners, -np.inf), np.full(owners, -1)
+    np.maximum.at(most, owner, weight)
+    heaviest = (weight == most[owner]).nonzero()[0]
+    best[owner[heaviest]] = heaviest  # the last assignment stands
     return best

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from avp.evidence.assessment import Assessment
+from avp.evidence.columns import rows_where, spread
 from avp.evidence.disease.flags import OF_GENE_DISEASE
 from avp.evidence.events.fit import Fit, SyndromeFit
-from avp.evidence.events.observations import Observations, disorders_of, in_homozygous_run
-from avp.evidence.inheritance.family_checks import FamilyCheck
-from avp.evidence.inheritance.rules import LONE_ALLELE
+from avp.evidence.events.observations import Observations, disorders_of
+from avp.evidence.inheritance.rules import LONE_ALLELE, TWO_ALLELES
 from avp.knowledge import Mode
 from avp.match.genes import GeneMatch, GeneMatcher
 from avp.records.genome import Genome
-from avp.records.ranking import Inheritance, RankedVariant
+from avp.records.ranking import RankedVariant
 from avp.records.structural import ANEUPLOIDY, Disomy, Syndrome
 
 # Log odds of being the answer, for a patient whose findings say nothing either way. Set by judgement, not fitted.
@@ -41,22 +42,20 @@ class _Event(NamedTuple):
 
 
 class Events:
+    """Those of the candidates in `rows`."""
+
     def __init__(
-        self,
-        genome: Genome,
-        inheritances: Sequence[Inheritance],
-        check: FamilyCheck,
-        match: GeneMatch,
-        matcher: GeneMatcher,
+        self, genome: Genome, judged: Assessment, rows: np.ndarray, match: GeneMatch, matcher: GeneMatcher
     ) -> None:
-        self.genome, self.inheritances, self.sex = genome, inheritances, check.sex
+        self.genome, self.inheritances, self.sex = genome, judged.inheritances, judged.check.sex
         self.match, self.knowledge, self._fit = match, matcher.knowledge, SyndromeFit(match, matcher)
-        self._disomies: list[Disomy] = [each for each in genome.disomies if check.trusted or not each.parent]
-        rows = defaultdict(list)
-        for row, candidate in enumerate(genome.candidates):
-            if (structural := candidate.structural) and (structural.event or structural.syndrome):
-                rows[structural.event or row].append(row)
-        self._events = [self._event(each) for each in rows.values()]
+        self._disomies: list[Disomy] = [each for each in genome.disomies if judged.check.trusted or not each.parent]
+        self._rows, self._partners = rows, judged.genotypes.partners
+        of_event = defaultdict(list)
+        for row in sorted(rows[judged.arrays.structural[rows]].tolist()):
+            if (structural := genome.candidates[row].structural) and (structural.event or structural.syndrome):
+                of_event[structural.event or row].append(row)
+        self._events = [self._event(each) for each in of_event.values()]
         self._of_row = {row: event for event in self._events for row in event.rows}
 
     def _event(self, rows: list[int]) -> _Event:
@@ -89,17 +88,18 @@ class Events:
         return [*syndrome.resembles, *own] or list(TYPICAL)
 
     def features(self, columns: Mapping[str, np.ndarray]) -> dict[str, np.ndarray]:
-        """Two features of their own, and the phenotype match with each syndrome's in place of its driver gene's."""
-        known = np.zeros(len(self.genome.candidates))
-        found = {"known_region": known, "in_homozygous_run": in_homozygous_run(self.genome)}
+        """A feature of their own, and the phenotype match with each syndrome's in place of its driver gene's."""
+        found = {"known_region": np.zeros(len(self._rows), bool)}
+        places = spread(np.arange(len(self._rows)), self._rows, len(self._partners))
         for event in self._events:
-            known[event.drivers] = event.syndrome.penetrance in ("high", "reduced")
+            drivers = places[event.drivers]
+            found["known_region"][drivers] = event.syndrome.penetrance in ("high", "reduced")
             if event.fit.disease < 0 or not event.drivers or not (event.syndrome.penetrance or event.syndrome.modes):
                 continue
             for name, value in self._matches(event).items():
                 values = found.setdefault(name, columns[name].astype(float))
                 # A repeat causes its own disease and none of the gene's others; a lost gene may cause either.
-                values[event.drivers] = value if event.syndrome.modes else np.fmax(values[event.drivers], value)
+                values[drivers] = value if event.syndrome.modes else np.fmax(values[drivers], value)
         return found
 
     def _matches(self, event: _Event) -> dict[str, float]:
@@ -121,10 +121,15 @@ class Events:
             if len(event.rows) > 1:
                 groups[event.rows] = -2 - number
         # A variant that pairs with one of the event's genes is part of the same answer.
-        for row, inheritance in enumerate(self.inheritances if self._events else ()):
-            if inheritance.partner in self._of_row and row not in self._of_row:
-                groups[row] = groups[inheritance.partner]
+        in_event = self._in_event()
+        joined = (self._partners >= 0) & in_event[self._partners] & ~in_event
+        groups[joined] = groups[self._partners[joined]]
         return groups
+
+    def _in_event(self) -> np.ndarray:
+        in_event = np.zeros(len(self._partners), bool)
+        in_event[list(self._of_row)] = True
+        return in_event
 
     def log_odds(self, model: np.ndarray) -> np.ndarray:
         """The model's, with each event's own on the gene that heads it."""
@@ -146,7 +151,7 @@ class Events:
         return odds
 
     def _is_recessive(self, row: int) -> bool:
-        return self.inheritances[row].mode in ("homozygous", "compound heterozygous")
+        return self.inheritances[row].mode in TWO_ALLELES
 
     def _odds(self, event: _Event, row: int) -> float:
         candidate, inheritance, syndrome = self.genome.candidates[row], self.inheritances[row], event.syndrome
@@ -179,7 +184,7 @@ class Events:
 
     def retell(self, variants: Sequence[RankedVariant], order: np.ndarray) -> None:
         """Give the rows of each event its disease and class. `order` holds each variant's row."""
-        for place in np.flatnonzero(np.isin(order, list(self._of_row))).tolist():
+        for place in rows_where(self._in_event()[order]):
             variant, row = variants[place], int(order[place])
             syndrome, named = self._of_row[row].syndrome, self._name_disease(variant, row)
             if syndrome.classification and not (syndrome.classification.endswith("benign") and self._is_recessive(row)):

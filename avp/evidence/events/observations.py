@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from avp.evidence.arrays import CandidateArrays
 from avp.evidence.events.fit import SyndromeFit
 from avp.genome.structural.events import place
 from avp.genome.structural.homozygosity import LONG_RUN, WELL_SEEN, related_share
@@ -36,18 +37,12 @@ def isodisomy_at(genome: Genome, candidate: Candidate) -> str:
     return ""
 
 
-def in_homozygous_run(genome: Genome) -> np.ndarray:
+def in_homozygous_run(genome: Genome, arrays: CandidateArrays) -> np.ndarray:
     """By candidate: whether it is homozygous, inside a run."""
-    inside = np.zeros(len(genome.candidates), bool)
-    runs = {
-        run.chrom: [each for each in genome.homozygous_runs if each.chrom == run.chrom]
-        for run in genome.homozygous_runs
-    }
-    for row, candidate in enumerate(genome.candidates if runs else ()):
-        if candidate.calls[0].copies == 2:
-            inside[row] = any(
-                run.start - SLACK <= candidate.pos <= run.end + SLACK for run in runs.get(candidate.chrom, ())
-            )
+    inside, rows = np.zeros(arrays.count, bool), (arrays.copies[0] == 2).nonzero()[0]
+    chrom, pos = arrays.chrom.at(rows), arrays.pos[rows]
+    for run in genome.homozygous_runs:
+        inside[rows[chrom.among({run.chrom}) & (run.start - SLACK <= pos) & (pos <= run.end + SLACK)]] = True
     return inside
 
 

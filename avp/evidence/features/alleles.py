@@ -6,15 +6,17 @@ import math
 
 import numpy as np
 
-from avp.evidence.acmg.pvs1 import coding_position
-from avp.evidence.arrays import CandidateArrays, numbers
+from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import given, rows_where
 from avp.evidence.features.formulas import Columns
-from avp.evidence.features.predictors import MISSENSE, Calibration, predictor_scores
+from avp.evidence.features.predictors import MISSENSE, Calibration
+from avp.evidence.shared import once_each
 from avp.genome import consequences as so
 from avp.genome.annotations.clinvar import PATHOGENIC
 from avp.genome.sites import known_alleles, site_of
 from avp.genome.structural.dosage import dosage_sensitivity
 from avp.knowledge import Knowledge
+from avp.knowledge.allele_keys import CHROM_CODES, change_key, joined_keys
 from avp.knowledge.seen import Seen
 from avp.records.genome import CLINVAR_CLASSES, Genome
 
@@ -33,46 +35,33 @@ KINDS = {
     "synonymous": so.SILENT,
     "rna_exon": {"non_coding_transcript_exon_variant", "mature_miRNA_variant"},
 }
-_KIND_OF = np.array([[term in terms for term in so.SEVERITY] for terms in KINDS.values()])
 
 
-def allele_features(genome: Genome, arrays: CandidateArrays, knowledge: Knowledge, curves: Calibration) -> Columns:
-    frequency = _frequency(genome, arrays) | _listing(genome, knowledge) | _in_house(genome)
-    return _consequence(genome, arrays, knowledge) | frequency | _predictions(genome, curves)
-
-
-def _consequence(genome: Genome, arrays: CandidateArrays, knowledge: Knowledge) -> Columns:
-    candidates, genes, unknown = genome.candidates, arrays.genes, so.SEVERITY[so.UNKNOWN]
-    severity = np.array([so.SEVERITY.get(c.consequence, unknown) for c in candidates], int)
-    columns = dict(zip(KINDS, _KIND_OF[:, severity], strict=True))
+def consequence_features(arrays: CandidateArrays, knowledge: Knowledge) -> Columns:
+    columns = {kind: arrays.consequence.among(terms) for kind, terms in KINDS.items()}
     # A protein-coding gene's non-coding transcripts are by-products, not what the gene is for.
-    columns["rna_exon"] = columns["rna_exon"] & ~(knowledge.genes.coding[genes] & (genes >= 0))
-    lost, escapes, structural, dosage = np.full((4, len(candidates)), np.nan)
-    structural[:] = 0
-    for row in np.flatnonzero(columns["truncating"] & ~arrays.structural).tolist():
-        if position := coding_position(candidates[row], knowledge, genome.build):
-            lost[row], escapes[row] = position
-    for row in np.flatnonzero(arrays.structural).tolist():
-        if span := (candidate := candidates[row]).structural:
-            structural[row] = np.log10(10 + abs(span.end - candidate.pos))
+    columns["rna_exon"] &= ~(knowledge.genes.coding[arrays.genes] & (arrays.genes >= 0))
+    truncating = columns["truncating"] & ~arrays.structural
+    length, dosage = np.zeros(arrays.count), np.full(arrays.count, np.nan)
+    for row in rows_where(arrays.structural):
+        if span := (candidate := arrays.candidates[row]).structural:
+            length[row] = np.log10(10 + abs(span.end - candidate.pos))
             dosage[row] = dosage_sensitivity(candidate, knowledge).score
     return columns | {
         "non_coding": ~np.any(list(columns.values()), axis=0),
-        "shares_codon": np.array([candidate.shares_codon for candidate in candidates], bool),
-        "low_confidence": np.array([candidate.loftee == "LC" for candidate in candidates], bool),
-        "protein_lost": lost,
-        "escapes_decay": escapes,
-        "structural_length": structural,
+        "shares_codon": arrays.shares_codon,
+        "low_confidence": arrays.low_confidence,
+        "protein_lost": np.where(truncating, arrays.protein_lost, np.nan),
+        "escapes_decay": np.where(truncating, arrays.escapes_decay, np.nan),
+        "structural_length": length,
         "dosage_sensitivity": dosage,
     }
 
 
-def _frequency(genome: Genome, arrays: CandidateArrays) -> Columns:
-    candidates = genome.candidates
-    overall, popmax = numbers([c.frequency for c in candidates]), numbers([c.popmax for c in candidates])
-    frequency = np.where(np.isnan(overall), popmax, overall)
+def frequency_features(genome: Genome, arrays: CandidateArrays, knowledge: Knowledge) -> Columns:
+    frequency = np.where(np.isnan(arrays.frequency), arrays.popmax, arrays.frequency)
     # A founder population's frequency, or a failed record's, says only that the allele is not new.
-    frequency = np.where([c.frequency_in_doubt for c in candidates], np.minimum(frequency, IN_DOUBT), frequency)
+    frequency = np.where(arrays.frequency_in_doubt, np.minimum(frequency, IN_DOUBT), frequency)
     if genome.has_frequencies:
         # Population databases of small variants say nothing by lacking a structural one.
         frequency[np.isnan(frequency) & ~arrays.structural] = 0
@@ -80,21 +69,28 @@ def _frequency(genome: Genome, arrays: CandidateArrays) -> Columns:
         "frequency": np.log10(np.maximum(frequency, UNSEEN)),
         "has_frequency": ~np.isnan(frequency),
         "unseen": frequency == 0,
-        "popmax": np.log10(np.maximum(popmax, UNSEEN)),
-        "homozygotes": np.log1p(numbers([c.homozygotes for c in candidates])),
+        "popmax": np.log10(np.maximum(arrays.popmax, UNSEEN)),
+        "homozygotes": np.log1p(arrays.homozygotes),
+        **_listing(genome, arrays, knowledge),
+        **_in_house(genome),
     }
 
 
-def _listing(genome: Genome, knowledge: Knowledge) -> Columns:
-    listing = Seen(knowledge).look_up([site_of(candidate) for candidate in genome.candidates], genome.build)
-    return {"listed": listing.listed, "listed_alike": listing.same_position | listing.similar_indel}
+def _listing(genome: Genome, arrays: CandidateArrays, knowledge: Knowledge) -> Columns:
+    seen, chrom = Seen(knowledge), arrays.chrom.array(lambda name: CHROM_CODES.get(name, 0), int)
+    changes = once_each(change_key, arrays.ref, arrays.alt).array(int, int)
+    listed, alike = seen.look_up_keys(joined_keys(chrom, arrays.pos, changes), genome.build)
+    # These may need trimming, may be listed base by base, or are on a scaffold.
+    if rows := rows_where(((arrays.ref_length > 1) & (arrays.alt_length > 1)) | (chrom == 0)):
+        listed[rows], alike[rows] = seen.look_up([site_of(arrays.candidates[row]) for row in rows], genome.build)
+    return {"listed": listed, "listed_alike": alike}
 
 
 def _in_house(genome: Genome) -> Columns:
     """A lab's families are patients, so a few may share a true cause, and any number a known pathogenic allele."""
     frequency, homozygotes = np.full((2, len(genome.candidates)), np.nan)
-    known = known_alleles(genome.build)
-    for row, candidate in enumerate(genome.candidates):
+    for row in rows_where(given([candidate.in_house for candidate in genome.candidates])):
+        candidate, known = genome.candidates[row], known_alleles(genome.build)
         counts = candidate.in_house
         if not counts or not counts.alleles or candidate.clinvar in PATHOGENIC or site_of(candidate) in known:
             continue
@@ -106,13 +102,12 @@ def _in_house(genome: Genome) -> Columns:
     return {"in_house_frequency": frequency, "in_house_homozygotes": homozygotes}
 
 
-def _predictions(genome: Genome, curves: Calibration) -> Columns:
-    candidates, absent = genome.candidates, np.full(len(genome.candidates), np.nan)
-    scores = predictor_scores(candidates)
+def prediction_features(genome: Genome, arrays: CandidateArrays, curves: Calibration) -> Columns:
+    scores, absent = arrays.scores, np.full(arrays.count, np.nan)
     return {
         **{name: values if name in genome.fields else absent for name, values in scores.items()},
-        "predicted_damage": curves.combined(np.column_stack([scores[name] for name in MISSENSE])),
+        "predicted_damage": curves.combined(np.array([scores[name] for name in MISSENSE]).T),
         "predicted_splicing": curves.evidence("spliceai", scores["spliceai"]),
-        "clinvar": numbers([CLINVAR.get(c.clinvar, 0) for c in candidates]),
-        "clinvar_stars": numbers([c.clinvar_stars for c in candidates]),
+        "clinvar": arrays.clinvar.array(lambda verdict: CLINVAR.get(verdict, 0), float),
+        "clinvar_stars": arrays.clinvar_stars,
     }

@@ -10,6 +10,7 @@ import numpy as np
 from avp.evidence.features.formulas import Columns
 
 FILTER_VALUE = "FILTER="  # starts the name of a feature that is 1 for the calls with one value of FILTER
+EXPONENT_BITS = 0x7F800000  # of a float32
 
 
 class Feature(NamedTuple):
@@ -44,8 +45,19 @@ def stand_in(name: str) -> float | None:
 
 def filled(columns: Columns) -> Columns:
     """With stand-ins for NaN, and in half precision, so that a stored table loses nothing."""
-    values = np.array(list(columns.values()), np.float32)
-    stand_ins = np.array([[stand_in(name)] for name in columns], np.float32)
-    np.copyto(values, stand_ins, where=np.isnan(values))
-    values[:] = values.clip(-6e4, 6e4, out=values).astype(np.float16)
-    return dict(zip(columns, values, strict=True))
+    measured = [name for name, values in columns.items() if values.dtype != bool]
+    values = np.array([columns[name] for name in measured], np.float32)
+    if measured:
+        np.copyto(values, np.array([[stand_in(name)] for name in measured], np.float32), where=np.isnan(values))
+        _round_to_half(values.clip(-6e4, 6e4, out=values))
+    rounded = dict(zip(measured, values, strict=True))
+    return {name: rounded[name] if name in rounded else column.astype(np.float32) for name, column in columns.items()}
+
+
+def _round_to_half(values: np.ndarray) -> None:
+    """As a cast to float16 and back, which numpy does slowly: a sum with a number 2^13 times larger loses 13 bits."""
+    power_of_two = (values.view(np.int32) & EXPONENT_BITS).view(np.float32)
+    large = np.maximum(power_of_two, 2**-14, out=power_of_two)  # below this, float16's steps get no finer
+    large *= 1.5 * 2**13
+    values += large
+    values -= large

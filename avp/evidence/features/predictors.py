@@ -9,7 +9,7 @@ from importlib import resources
 
 import numpy as np
 
-from avp.evidence.arrays import numbers
+from avp.evidence.columns import numbers, rows_where
 from avp.records.genome import PREDICTORS, Candidate
 
 MISSENSE = ("revel", "alphamissense", "cadd", "sift", "polyphen", "phylop")
@@ -23,7 +23,7 @@ class Calibration:
 
     def __init__(self, parameters: dict) -> None:
         self.parameters = parameters
-        self.curves = {name: (curve["score"], curve["evidence"]) for name, curve in parameters["curves"].items()}
+        self.curves = {name: np.array([each["score"], each["evidence"]]) for name, each in parameters["curves"].items()}
         # Row i is for the predictors at the set bits of i; its last column is the intercept.
         self.weights = np.full((2 ** len(MISSENSE), len(MISSENSE) + 1), np.nan)
         for names, weights in parameters["combinations"].items():
@@ -40,10 +40,12 @@ class Calibration:
 
         CADD and phyloP also score other variants than missense ones, where this is only an ordering.
         """
-        each = np.column_stack([self.evidence(name, scores[:, i]) for i, name in enumerate(MISSENSE)])
-        present = ~np.isnan(scores)
-        weights = self.weights[present @ (1 << np.arange(len(MISSENSE)))]
-        return (np.where(present, each, 0) * weights[:, :-1]).sum(axis=1) + weights[:, -1]
+        present = ~np.isnan(scores.T)
+        combination, total = (1 << np.arange(len(MISSENSE))) @ present, np.zeros(len(scores))
+        for column in rows_where(present.any(axis=1)):
+            evidence = self.evidence(MISSENSE[column], scores[:, column]) * self.weights[:, column][combination]
+            total += np.where(present[column], evidence, 0)
+        return total + self.weights[:, -1][combination]
 
 
 @functools.cache

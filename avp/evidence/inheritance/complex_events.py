@@ -2,63 +2,72 @@
 
 from __future__ import annotations
 
-import itertools
-from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
-from avp.records.genome import Candidate
+import numpy as np
+
+from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import spread
+from avp.evidence.inheritance.pairs import Alleles, phase, same_site
 
 NEAR = 30  # bases between two records of one event
 NEAR_FOR_FRAME = 60  # and between two frameshifts that cancel out
 MOST_APART = 0.25  # the allele fractions of one event
-NOISE = {False: 0.02, True: 0.1}  # in an allele fraction, by whether an indel blurs the alignment
+NOISE, NOISE_BY_INDEL = 0.02, 0.1  # in an allele fraction; an indel blurs the alignment
 
 
-class ComplexEvent(NamedTuple):
-    places: tuple[int, ...]  # among the candidates
-    restores_frame: bool  # its frameshifts add up to whole codons
-    phased: bool  # phase or parents put them all in cis, and not only their shares of the reads
+class ComplexEvents(NamedTuple):
+    """By candidate, of the event that it is part of."""
+
+    number: np.ndarray  # -1 for none
+    records: np.ndarray
+    restores_frame: np.ndarray  # its frameshifts add up to whole codons
+    phased: np.ndarray  # phase or parents put them all in cis, and not only their shares of the reads
 
 
-def complex_events(
-    candidates: Sequence[Candidate], places: Sequence[int], in_trans: Callable[[int, int], bool | None]
-) -> list[ComplexEvent]:
-    """`places` are one gene's small variants of one zygosity. `in_trans` is what phase and parents say of two."""
-    ordered = sorted(places, key=lambda place: (candidates[place].pos, candidates[place].alt))
-    runs = [[ordered[0]]]
-    for before, place in itertools.pairwise(ordered):
-        a, b = candidates[before], candidates[place]
-        if b.pos - a.pos - len(a.ref) <= NEAR_FOR_FRAME and _one_event(a, b, in_trans(before, place)):
-            runs[-1].append(place)
-        else:
-            runs.append([place])
-    return [
-        ComplexEvent(
-            tuple(run),
-            _restores_frame([candidates[place] for place in run]),
-            all(in_trans(*pair) is False for pair in itertools.pairwise(run)),
-        )
-        for run in runs
-        if len(run) > 1
-    ]
-
-
-def _one_event(a: Candidate, b: Candidate, in_trans: bool | None) -> bool:
-    if in_trans or (b.pos - a.pos - len(a.ref) > NEAR and not _restores_frame([a, b])):
-        return False
+def complex_events(alleles: Alleles, rows: np.ndarray, homozygous: np.ndarray) -> ComplexEvents:
+    """Among these small variants. An event's records are of one gene and one zygosity."""
+    arrays = alleles.arrays
+    a, b = _neighbours(arrays, rows, 2 * arrays.symbol.places + homozygous)
+    phases, alternatives = phase(alleles, a, b), same_site(arrays, a, b)
+    in_trans = alternatives | (~homozygous[a] & phases.array(lambda each: each.in_trans))
+    in_cis = ~alternatives & (homozygous[a] | phases.array(lambda each: each.in_trans is False))
+    frameshift = arrays.consequence.among({"frameshift_variant"})
+    shift = frameshift * (arrays.alt_length - arrays.ref_length)
+    close = (_gap(arrays, a, b) <= NEAR) | _restores_frame(1 * frameshift[a] + frameshift[b], shift[a] + shift[b])
     # Two alleles that are each known to cause the disease arose apart.
-    return in_trans is False or (_reads_agree(a, b) and not all(c.clinvar.endswith("pathogenic") for c in (a, b)))
+    arose_apart = arrays.clinvar_pathogenic[a] & arrays.clinvar_pathogenic[b]
+    joined = ~in_trans & close & (in_cis | (_reads_agree(arrays, a, b) & ~arose_apart))
+
+    a, b, in_cis = a[joined], b[joined], in_cis[joined]
+    of_pair = (a != np.concatenate([[-1], b])[:-1]).cumsum() - 1  # a pair that starts where the last ended extends it
+    number = np.full(arrays.count, -1)
+    number[a] = number[b] = of_pair
+    event = number[members := (number >= 0).nonzero()[0]]
+    restores_frame = _restores_frame(np.bincount(event, frameshift[members]), np.bincount(event, shift[members]))
+    of_event = np.bincount(event), restores_frame, np.bincount(of_pair, ~in_cis) == 0
+    return ComplexEvents(number, *(spread(values[event], members, arrays.count) for values in of_event))
 
 
-def _reads_agree(a: Candidate, b: Candidate) -> bool:
+def _neighbours(arrays: CandidateArrays, rows: np.ndarray, group: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each record and the next of its group, where they are near enough."""
+    alt_rank = {alt: rank for rank, alt in enumerate(sorted(arrays.alt.values))}
+    ordered = rows[np.lexsort((arrays.alt.at(rows).array(alt_rank.get, int), (group[rows] << 32) + arrays.pos[rows]))]
+    a, b = ordered[:-1], ordered[1:]
+    near = (group[a] == group[b]) & (_gap(arrays, a, b) <= NEAR_FOR_FRAME)
+    return a[near], b[near]
+
+
+def _gap(arrays: CandidateArrays, a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return arrays.pos[b] - arrays.pos[a] - arrays.ref_length[a]
+
+
+def _reads_agree(arrays: CandidateArrays, a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """So close together, the same reads show both: equal shares of them in cis, and complementary shares in trans."""
-    one, other = a.calls[0].fraction, b.calls[0].fraction
-    if one is None or other is None:
-        return True
-    indel = len(a.ref) != len(a.alt) or len(b.ref) != len(b.alt)
-    return abs(one - other) <= min(abs(one + other - 1) + NOISE[indel], MOST_APART)
+    one, other, indel = arrays.fraction[0, a], arrays.fraction[0, b], arrays.ref_length != arrays.alt_length
+    allowed = np.minimum(np.abs(one + other - 1) + np.where(indel[a] | indel[b], NOISE_BY_INDEL, NOISE), MOST_APART)
+    return np.isnan(one + other) | (np.abs(one - other) <= allowed)
 
 
-def _restores_frame(records: list[Candidate]) -> bool:
-    shifts = [len(c.alt) - len(c.ref) for c in records if c.consequence == "frameshift_variant"]
-    return len(shifts) > 1 and sum(shifts) % 3 == 0
+def _restores_frame(frameshifts: np.ndarray, bases: np.ndarray) -> np.ndarray:
+    return (frameshifts > 1) & (bases % 3 == 0)

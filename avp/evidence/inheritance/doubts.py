@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import first_of, rows_where
 from avp.evidence.inheritance.genotypes import GOOD_DEPTH, GOOD_QUALITY, looks_mosaic, parents
 from avp.records.genome import Genome
 
@@ -35,31 +36,31 @@ def call_doubts(arrays: CandidateArrays) -> Doubts:
     called = ~np.isnan(copies) & ~arrays.structural
     diploid = ~arrays.partial & (ploidy <= 2) & ~arrays.mitochondrial
     low, high = HETEROZYGOUS_WITHIN
-    contradicted = np.select(
-        [copies == 0, copies < ploidy],
-        [fraction >= REFERENCE_BELOW, (fraction < low) | (fraction > high)],
-        fraction < HOMOZYGOUS_FROM,
+    contradicted = first_of(
+        (copies == 0, fraction >= REFERENCE_BELOW),
+        (copies < ploidy, (fraction < low) | (fraction > high)),
+        otherwise=fraction < HOMOZYGOUS_FROM,
     )
     return Doubts(called & (depth < GOOD_DEPTH), called & (quality < GOOD_QUALITY), called & diploid & contradicted)
 
 
-def doubt_flags(genome: Genome, doubts: Doubts) -> dict[int, tuple[str, ...]]:
+def doubt_flags(genome: Genome, arrays: CandidateArrays, doubts: Doubts) -> dict[int, tuple[str, ...]]:
     """For the candidates that have any, by place."""
-    candidates = genome.candidates
-    flags = {place: [f"failed FILTER: {c.failed_filter}"] for place, c in enumerate(candidates) if c.failed_filter}
+    candidates, failed = genome.candidates, rows_where(arrays.failed_filter.array(bool))
+    flags = {place: [f"failed FILTER: {candidates[place].failed_filter}"] for place in failed}
     roles = dict(zip(parents(genome), ("the father", "the mother"), strict=True))
     for person, relative in enumerate(genome.family):
         whose = f" in {roles.get(person, relative.name)}" if person else ""
-        for place in np.flatnonzero(doubts.low_depth[person]).tolist():
+        for place in rows_where(doubts.low_depth[person]):
             depth = candidates[place].calls[person].depth
             flags.setdefault(place, []).append(f"low depth{whose}: {depth} read{'s' * (depth != 1)}")
-        for place in np.flatnonzero(doubts.contradicted[person]).tolist():
+        for place in rows_where(doubts.contradicted[person]):
             call = candidates[place].calls[person]
             shown = f"{call.reads} of {call.depth}" if call.depth and call.reads is not None else f"{call.fraction:.0%}"
             # A caller has no other genotype than 0/1 for a mosaic.
             mosaic = call.copies == 1 < call.ploidy and (call.reads or 0) >= MOSAIC_READS and looks_mosaic(call)
             doubt = "low allele fraction" if mosaic else "reads contradict the genotype"
             flags.setdefault(place, []).append(f"{doubt}{whose}: {shown}{' reads' * mosaic} show the allele")
-    for place in np.flatnonzero(doubts.low_quality[0] & ~doubts.low_depth[0]).tolist():
+    for place in rows_where(doubts.low_quality[0] & ~doubts.low_depth[0]):
         flags.setdefault(place, []).append(f"low genotype quality: {candidates[place].calls[0].quality:g}")
     return {place: tuple(each) for place, each in flags.items()}

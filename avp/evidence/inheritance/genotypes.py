@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import lru_cache
 
 from avp.records.genome import Call, Candidate, Genome
 
@@ -61,6 +62,7 @@ def parents(genome: Genome) -> tuple[int | None, int | None]:
     return places.get(genome.family[0].father or ""), places.get(genome.family[0].mother or "")
 
 
+@lru_cache(maxsize=4096)  # calls have few distinct counts of reads
 def chance_of_at_most(count: int, trials: int, rate: float) -> float:
     """The binomial lower tail. At or above the mean it is at least a half, and is given as 1."""
     if count >= trials * rate:

@@ -2,11 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
+import numpy as np
+
+from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import rows_where
 from avp.evidence.inheritance.genotypes import CARRIES, HOMOZYGOUS, LACKS, is_deletion
+from avp.evidence.shared import Shared, once_each
+from avp.knowledge.store import Ragged
 from avp.records.genome import Candidate
+
+ALL_TRIED, LEADERS = 8, 3  # in a gene with more alleles than the first, the best few of each origin are tried
+ONE_EVENT = 20  # bases
+IN_TRANS = [None, False, True]
 
 
 class Origin(NamedTuple):
@@ -15,14 +24,27 @@ class Origin(NamedTuple):
     both_called: bool = False
 
 
-class Allele(NamedTuple):
-    """A heterozygous candidate."""
+class Phase(NamedTuple):
+    in_trans: bool | None  # None if nothing tells
+    flag: str = ""  # if it is in doubt
 
-    place: int  # among the candidates
-    candidate: Candidate
-    origin: Origin
-    haplotype: tuple[str, int] | None
-    event: tuple[int, ...] | None = None  # the records of the complex change that it is part of
+
+class Alleles(NamedTuple):
+    """What tells the candidates' phase, by candidate. A number is -1 where there is none."""
+
+    arrays: CandidateArrays
+    origin: Shared[Origin]
+    phase_set: np.ndarray
+    side: np.ndarray  # in the phase set
+    event: np.ndarray  # the complex change that it is part of
+
+
+def alleles_of(arrays: CandidateArrays, origins: Shared[Origin]) -> Alleles:
+    haplotypes = Shared.of([candidate.calls[0].haplotype for candidate in arrays.candidates])
+    sets: dict[str, int] = {}
+    phase_set = haplotypes.array(lambda each: sets.setdefault(each[0], len(sets)) if each else -1, np.int32)
+    side = haplotypes.array(lambda each: each[1] if each else -1, np.int32)
+    return Alleles(arrays, origins, phase_set, side, np.full(arrays.count, -1))
 
 
 def origin(father: str, mother: str) -> Origin:
@@ -40,62 +62,95 @@ def deletes(deletion: Candidate, other: Candidate) -> bool:
     return is_deletion(deletion) and deletion.pos < other.pos <= deletion.structural.end
 
 
-def phase(one: Allele, other: Allele) -> tuple[bool | None, str]:
-    """Whether two alleles are in trans, None if nothing tells, and a flag if that is in doubt."""
-    a, b = one.candidate, other.candidate
-    if one.event and one.event == other.event:
-        return False, ""
-    if a.structural or b.structural:
-        if deletes(a, b) or deletes(b, a):
-            return True, ""
-        if (
-            (x := a.structural)
-            and (y := b.structural)
-            and x.kind == y.kind
-            and (a.pos == b.pos or "" != x.event == y.event)
-        ):
-            return False, ""  # one event, called twice or in pieces
-    elif a.pos == b.pos and a.ref == b.ref:
-        return a.alt != b.alt, ""  # a 1/2 genotype
-    if one.haplotype and other.haplotype and one.haplotype[0] == other.haplotype[0]:
-        if one.haplotype[1] != other.haplotype[1]:
-            return True, ""
-        disputed = {one.origin.parent, other.origin.parent} == {"father", "mother"}
-        return (None, "the phase and the parents disagree") if disputed else (False, "")
-    if one.origin.parent and other.origin.parent:
-        if one.origin.parent != other.origin.parent:
-            return True, "" if one.origin.both_called and other.origin.both_called else "phase from one parent"
-        if one.origin.seen and other.origin.seen:
-            return False, ""
-        return None, "phase unknown, probably in cis"
-    return None, "phase unknown, may be one event" if abs(a.pos - b.pos) <= 20 else "phase unknown"
+def same_site(arrays: CandidateArrays, one: np.ndarray, other: np.ndarray) -> np.ndarray:
+    return (arrays.pos[one] == arrays.pos[other]) & (arrays.ref.places[one] == arrays.ref.places[other])
 
 
-def pairs(alleles: list[Allele]) -> Iterator[tuple[Allele, Allele, bool | None, str]]:
-    """Each allele with its best partner that is not in cis, and their phase. `alleles` are one gene's, best first."""
-    shortlist, best_of = _shortlist(alleles) if len(alleles) > 8 else (range(len(alleles)), {})
-    for one in alleles:
-        choices = shortlist
-        if one.haplotype and (opposite := best_of.get((one.haplotype[0], 1 - one.haplotype[1]))) is not None:
-            choices = sorted([*shortlist, opposite])
-        for rank in choices:
-            if (other := alleles[rank]) is not one:
-                in_trans, flag = phase(one, other)
-                if in_trans is not False:
-                    yield one, other, in_trans, flag
-                    break
+def phase(alleles: Alleles, one: np.ndarray, other: np.ndarray) -> Shared[Phase]:
+    """Of each pair of candidates."""
+    arrays, origin, phase_set, side, event = alleles
+    # Both hold places in IN_TRANS. Two alleles at one site are a 1/2 genotype.
+    by_place = same_site(arrays, one, other) * (1 + (arrays.alt.places[one] != arrays.alt.places[other]))
+    by_haplotype = ((phase_set[one] >= 0) & (phase_set[one] == phase_set[other])) * (1 + (side[one] != side[other]))
+    for pair in rows_where(arrays.structural[one] | arrays.structural[other]):
+        by_place[pair] = IN_TRANS.index(_by_extent(arrays.candidates[one[pair]], arrays.candidates[other[pair]]))
+    by_place[(event[one] >= 0) & (event[one] == event[other])] = IN_TRANS.index(False)
+    near = np.abs(arrays.pos[one] - arrays.pos[other]) <= ONE_EVENT
+    told = Shared(IN_TRANS, by_place), Shared(IN_TRANS, by_haplotype)
+    return once_each(_phase, *told, origin.at(one), origin.at(other), near)
 
 
-def _shortlist(alleles: list[Allele]) -> tuple[list[int] | range, dict[tuple[str, int], int]]:
-    """The ranks that can be anyone's best partner, and the best rank on each haplotype, so that pairing is linear.
+def _by_extent(a: Candidate, b: Candidate) -> bool | None:
+    """Whether a structural variant is in trans with another allele."""
+    if deletes(a, b) or deletes(b, a):
+        return True
+    if (
+        (x := a.structural)
+        and (y := b.structural)
+        and x.kind == y.kind
+        and (a.pos == b.pos or "" != x.event == y.event)
+    ):
+        return False  # one event, called twice or in pieces
+    return None
+
+
+def _phase(by_place: bool | None, by_haplotype: bool | None, one: Origin, other: Origin, near: bool) -> Phase:
+    if by_place is not None:
+        return Phase(by_place)
+    if by_haplotype is not None:
+        disputed = not by_haplotype and {one.parent, other.parent} == {"father", "mother"}
+        return Phase(None, "the phase and the parents disagree") if disputed else Phase(by_haplotype)
+    if one.parent and other.parent:
+        if one.parent != other.parent:
+            return Phase(True, "" if one.both_called and other.both_called else "phase from one parent")
+        return Phase(False) if one.seen and other.seen else Phase(None, "phase unknown, probably in cis")
+    return Phase(None, "phase unknown, may be one event" if near else "phase unknown")
+
+
+def pairs(alleles: Alleles, ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray, Shared[Phase]]:
+    """The alleles that have a partner that is not in cis, the best such partner of each, and their phase.
+
+    `ranked` are candidates' places, gene by gene and best first. The work is on their ranks in it.
+    """
+    gene = alleles.arrays.symbol.places[ranked]
+    shortlist = _shortlist(alleles, ranked, gene)
+    choices = Ragged.grouped(gene[shortlist], shortlist, len(alleles.arrays.symbol.values))
+    one, choice = choices.places(gene)
+    opposite = _best_opposites(alleles, ranked, gene)
+    one, other = np.concatenate([one, opposite[:, 0]]), np.concatenate([choices.values[choice], opposite[:, 1]])
+    one, other = one[one != other], other[one != other]
+    phases = phase(alleles, ranked[one], ranked[other])
+    fitting = phases.array(lambda each: each.in_trans is not False)
+    best = np.full(len(ranked), len(ranked))
+    np.minimum.at(best, one[fitting], other[fitting])
+    chosen = (other == best[one]).nonzero()[0]
+    return ranked[one[chosen]], ranked[other[chosen]], phases.at(chosen)
+
+
+def _shortlist(alleles: Alleles, ranked: np.ndarray, gene: np.ndarray) -> np.ndarray:
+    """The ranks that can be anyone's best partner, so that pairing is linear.
 
     Among alleles of one origin, only a shared haplotype or event can bar a partner, so the best few are enough.
     """
-    best_of: dict[tuple[str, int], int] = {}
-    leaders: dict[Origin, dict[object, int]] = {}
-    for rank, allele in enumerate(alleles):
-        if allele.haplotype:
-            best_of.setdefault(allele.haplotype, rank)
-        if len(best := leaders.setdefault(allele.origin, {})) < 3:
-            best.setdefault(allele.haplotype or allele.event or rank, rank)
-    return sorted(rank for best in leaders.values() for rank in best.values()), best_of
+    listed = np.bincount(gene)[gene] <= ALL_TRIED
+    rows = ranked[crowded := (~listed).nonzero()[0]]
+    columns = crowded, gene[crowded], alleles.phase_set[rows], alleles.side[rows], alleles.event[rows]
+    leaders: dict[tuple[int, Origin], set[tuple[int, ...]]] = {}
+    for origin, rank, of_gene, phase_set, side, event in zip(
+        alleles.origin.at(rows), *(column.tolist() for column in columns), strict=True
+    ):
+        if len(best := leaders.setdefault((of_gene, origin), set())) < LEADERS:
+            copy = (phase_set, side) if phase_set >= 0 else (event,) if event >= 0 else (-1, rank)
+            listed[rank] = copy not in best
+            best.add(copy)
+    return listed.nonzero()[0]
+
+
+def _best_opposites(alleles: Alleles, ranked: np.ndarray, gene: np.ndarray) -> np.ndarray:
+    """Rows of two ranks: a phased allele, and its gene's best on the other haplotype."""
+    phased = (alleles.phase_set[ranked] >= 0).nonzero()[0]
+    columns = phased, gene[phased], alleles.phase_set[ranked[phased]], alleles.side[ranked[phased]]
+    rows = list(zip(*(column.tolist() for column in columns), strict=True))
+    best = {(of_gene, phase_set, side): rank for rank, of_gene, phase_set, side in reversed(rows)}
+    found = [(rank, best.get((of_gene, phase_set, 1 - side), rank)) for rank, of_gene, phase_set, side in rows]
+    return np.array(found, int).reshape(-1, 2)

@@ -26,6 +26,7 @@ from avp.records.ranking import Inheritance
 
 DOMINANT = Mode.DOMINANT | Mode.X_DOMINANT
 RECESSIVE = Mode.RECESSIVE | Mode.X_RECESSIVE
+TWO_ALLELES = ("homozygous", "compound heterozygous")
 LONE_ALLELE, HEALTHY_CARRIER = "second allele not found", "an unaffected relative carries it"
 ONE_PARENT_LACKS = "lacks it: may be a deletion or uniparental disomy"
 DOUBTS = {

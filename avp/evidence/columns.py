@@ -1,0 +1,36 @@
+"""Small tools for rules that are written on arrays."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+
+def numbers(values: Sequence[float | None]) -> np.ndarray:
+    """None becomes NaN."""
+    return np.fromiter(values, float, len(values))
+
+
+def given(values: Sequence[object]) -> np.ndarray:
+    """Which of the values are true, or not empty."""
+    return np.fromiter(map(bool, values), bool, len(values)) if any(values) else np.zeros(len(values), bool)
+
+
+def rows_where(condition: np.ndarray) -> list[int]:
+    return condition.nonzero()[0].tolist()
+
+
+def first_of(*cases: tuple[np.ndarray, Any], otherwise: Any = 0) -> np.ndarray:
+    """For each row, the value of the first condition that holds."""
+    for condition, value in reversed(cases):
+        otherwise = np.where(condition, value, otherwise)
+    return otherwise
+
+
+def spread(values: np.ndarray, rows: np.ndarray, count: int, absent: float = 0) -> np.ndarray:
+    """A column of `count` rows, from the values of some."""
+    whole = np.full(count, absent, values.dtype)
+    whole[rows] = values
+    return whole
