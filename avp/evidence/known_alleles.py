@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 import functools
-from importlib.resources import files
-from pathlib import Path
 from typing import NamedTuple
 
+from avp.assets import asset_folder
 from avp.evidence.arrays import CandidateArrays
 from avp.evidence.columns import rows_where
 from avp.files import read_table
@@ -38,7 +37,7 @@ def known_among(arrays: CandidateArrays, build: Build) -> dict[int, KnownAllele]
 @functools.cache
 def _table(build: Build) -> dict[str, dict[Site, KnownAllele]]:
     table: dict[str, dict[Site, KnownAllele]] = {}
-    for _, row in read_table(Path(str(files("avp.assets.features") / "known_alleles.tsv")), ["gene", "class"]):
+    for _, row in read_table(asset_folder("features") / "known_alleles.tsv", ["gene", "class"]):
         if key := row[build.lower()]:
             chrom, pos, ref, alt = key.split("-")
             table.setdefault(row["gene"], {})[chrom, int(pos), ref, alt] = KnownAllele(row["class"], row["disease"])

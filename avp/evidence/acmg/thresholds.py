@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import functools
 import tomllib
-from importlib import resources
 from typing import Any
+
+from avp.assets import asset_folder
 
 
 @functools.cache
 def thresholds(name: str = "acmg") -> dict[str, Any]:
-    return tomllib.loads(resources.files("avp.assets.features").joinpath(f"{name}.toml").read_text("utf-8"))
+    return tomllib.loads(asset_folder("features").joinpath(f"{name}.toml").read_text("utf-8"))

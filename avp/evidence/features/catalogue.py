@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from importlib import resources
 from typing import NamedTuple
 
 import numpy as np
 
+from avp.assets import asset_folder
 from avp.evidence.features.formulas import Columns
 
 FILTER_VALUE = "FILTER="  # starts the name of a feature that is 1 for the calls with one value of FILTER
@@ -25,7 +25,7 @@ class Feature(NamedTuple):
 
 
 def _read() -> dict[str, Feature]:
-    _, *lines = resources.files("avp.assets.features").joinpath("catalogue.tsv").read_text("utf-8").splitlines()
+    _, *lines = asset_folder("features").joinpath("catalogue.tsv").read_text("utf-8").splitlines()
     features = {}
     for name, version, group, unit, missing, harmless, formerly, meaning in (line.split("\t") for line in lines):
         stand_in, baseline = float(np.float16(missing or 0)), float(harmless) if harmless else None

@@ -62,7 +62,7 @@ def phenotype_features(judged: Assessment, rows: np.ndarray, match: GeneMatch, m
 
 
 def _of_gene(genes: np.ndarray, match: GeneMatch, matcher: GeneMatcher) -> Columns:
-    keywords = match.keywords.take(genes, axis=1)
+    keywords, graph = match.keywords.take(genes, axis=1), match.graph_of(genes)
     owner, links = matcher.knowledge.diseases.of_gene.places(np.maximum(genes, 0))
     ratio = np.full(len(genes), -np.inf, match.link_ratio.dtype)
     np.maximum.at(ratio, owner, match.link_ratio[links])
@@ -82,9 +82,9 @@ def _of_gene(genes: np.ndarray, match: GeneMatch, matcher: GeneMatcher) -> Colum
         "ontology_share": ratio / max(match.link_ratio.max(), 1),
         "match": share,
         "match_rank": rank,
-        "graph_embedding": match.graph["embedding"][genes],
-        "graph_propagation": match.graph["propagation"][genes],
-        "graph_fit": match.graph["fit"][genes],
+        "graph_embedding": graph["embedding"],
+        "graph_propagation": graph["propagation"],
+        "graph_fit": graph["fit"],
     }
 
 

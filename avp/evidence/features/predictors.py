@@ -5,10 +5,10 @@ from __future__ import annotations
 import functools
 import json
 from collections.abc import Sequence
-from importlib import resources
 
 import numpy as np
 
+from avp.assets import asset_folder
 from avp.evidence.columns import numbers, rows_where
 from avp.records.genome import PREDICTORS, Candidate
 
@@ -51,7 +51,7 @@ class Calibration:
 @functools.cache
 def calibration() -> Calibration:
     """The curves in features/, which the recipe gives to the model that it trains."""
-    return Calibration(json.loads(resources.files("avp.assets.features").joinpath("predictors.json").read_bytes()))
+    return Calibration(json.loads(asset_folder("features").joinpath("predictors.json").read_bytes()))
 
 
 def predictor_scores(candidates: Sequence[Candidate]) -> dict[str, np.ndarray]:

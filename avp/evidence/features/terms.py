@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from importlib import resources
 from typing import Any
 
 import numpy as np
 
+from avp.assets import asset_folder
 from avp.evidence.features.formulas import Columns, Formula, formula
 
 LARGEST_WEIGHT = 1e4
@@ -23,7 +23,7 @@ class Terms:
     @classmethod
     def starting(cls, name: str) -> Terms:
         """A table in features/, with the weights from which fitting starts."""
-        text = resources.files("avp.assets.features").joinpath(name).read_text("utf-8")
+        text = asset_folder("features").joinpath(name).read_text("utf-8")
         (_, _, *sums), *rows = (line.split("\t") for line in text.splitlines() if not line.startswith("#"))
         weights = [[np.nan if cell == "-" else float(cell) for cell in row[2:]] for row in rows]
         return cls(tuple(sums), {row[0]: formula(row[1]) for row in rows}, np.array(weights))
