@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit, softmax
+from scipy.special import expit
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils import ClassifierTags
 from sklearn.utils.validation import check_is_fitted
@@ -25,6 +25,8 @@ COVARIANCE = (
 )
 FREE = 0.01  # the share of the shrinkage that the constants get
 ROWS_FOR_CURVATURE = 15_000
+LEAST_CURVATURE = 1e-3  # without shrinkage, a term that is 0 in every row has none
+MOST_CURVATURES, STEPS_A_CURVATURE, FLAT = 30, 15, 5e-6  # a step that gains under this share of the loss is the last
 
 
 class EvidenceSums(TransformerMixin, BaseEstimator):
@@ -117,7 +119,7 @@ def _own_term(name: str, values: np.ndarray) -> str:
 def _fit(
     values: np.ndarray, start: np.ndarray, causal: np.ndarray, weights: np.ndarray, shrinkage: float
 ) -> np.ndarray:
-    """Newton's method. `values` has a row for each term, the first of them the constant."""
+    """`values` has a row for each term, the first of them the constant."""
     free, origin = ~np.isnan(start), np.nan_to_num(start)
     held = np.r_[FREE, np.ones(len(start) - 1)] * shrinkage
     precision = np.kron(np.diag(held), np.linalg.inv(COVARIANCE))[np.ix_(free.ravel(), free.ravel())]
@@ -127,12 +129,15 @@ def _fit(
         """Each row's log odds, and each sum's share of its odds."""
         moved = origin.copy()
         moved[free] += change
-        sums = (moved.T.astype(np.float32) @ values).astype(float)
-        return np.logaddexp.reduce(sums), softmax(sums, axis=0)
+        sums = moved.T.astype(np.float32) @ values
+        largest = sums.max(axis=0)
+        odds = np.exp(sums - largest)
+        total = odds.sum(axis=0)
+        return largest + np.log(total, dtype=float), odds / total
 
     def loss(change: np.ndarray) -> tuple[float, np.ndarray]:
         odds, shares = predict(change)
-        slope = values @ (shares * weights * (expit(odds) - causal)).T.astype(np.float32)
+        slope = values @ (shares * (weights * (expit(odds) - causal)).astype(np.float32)).T
         pull = precision @ change
         return weights @ (np.logaddexp(0, odds) - causal * odds) + change @ pull / 2, slope[free] + pull
 
@@ -143,22 +148,27 @@ def _fit(
         slopes = values[:, rows][terms] * (shares[:, rows] * np.sqrt(doubt[rows])).astype(np.float32)[ways]
         return slopes @ slopes.T + precision
 
-    def stop_when_flat(intermediate_result: Any) -> None:
-        losses.append(intermediate_result.fun)
-        if len(losses) > 1 and 0 < losses[-2] - losses[-1] < 2e-5 * losses[-1]:
-            raise StopIteration
-
-    losses: list[float] = []
-    options = {"maxiter": 60, "initial_trust_radius": 3.0}
-    change = minimize(
-        loss,
-        np.zeros(free.sum()),
-        jac=True,
-        hess=curvature,
-        method="trust-exact",
-        options=options,
-        callback=stop_when_flat,
-    ).x
     fitted = start.copy()
-    fitted[free] += change
+    fitted[free] += _minimum(loss, curvature, len(terms))
     return fitted
+
+
+def _minimum(
+    loss: Callable[[np.ndarray], tuple[float, np.ndarray]], curvature: Callable[[np.ndarray], np.ndarray], size: int
+) -> np.ndarray:
+    """L-BFGS from 0, along axes on which the loss curves alike. That takes about as few steps as Newton's method, and
+    needs the costly curvature once for many of them."""
+
+    def along(steps: np.ndarray, origin: np.ndarray, axes: np.ndarray) -> tuple[float, np.ndarray]:
+        value, slope = loss(origin + steps @ axes)
+        return value, axes @ slope
+
+    point, options = np.zeros(size), {"maxiter": STEPS_A_CURVATURE, "ftol": FLAT}
+    for _ in range(MOST_CURVATURES):
+        bends, directions = np.linalg.eigh(curvature(point))
+        axes = (directions / np.sqrt(np.maximum(bends, LEAST_CURVATURE))).T
+        found = minimize(along, np.zeros(size), (point, axes), "L-BFGS-B", jac=True, options=options)
+        point = point + found.x @ axes
+        if found.nit < STEPS_A_CURVATURE:
+            break
+    return point

@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.linear_model import LogisticRegression
@@ -40,6 +42,13 @@ def _forest() -> RandomForestClassifier:
     return RandomForestClassifier(
         60, criterion="entropy", max_features=0.2, min_samples_leaf=25, max_samples=0.5, random_state=0
     )
+
+
+def lighter(learner: Any, share: float) -> Any:
+    """For a fit that only measures: a forest with this share of its trees. Any other learner stays as it is."""
+    if not isinstance(learner, RandomForestClassifier):
+        return learner
+    return clone(learner).set_params(n_estimators=math.ceil(share * learner.n_estimators))
 
 
 def _scaled(learner: Any) -> Pipeline:

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.random import Generator
 from scipy.special import expit
 from sklearn.base import BaseEstimator, ClassifierMixin, clone
-from sklearn.feature_selection import SelectPercentile, mutual_info_classif
+from sklearn.feature_selection import SelectPercentile
+from sklearn.metrics import mutual_info_score
 from sklearn.pipeline import Pipeline
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
@@ -19,7 +20,7 @@ from avp.evidence.features.catalogue import CATALOGUE
 from avp.evidence.features.formulas import formula
 from avp.ranking.evidence_sums import EvidenceSums
 from avp.ranking.inputs import checked_columns, checked_training, missing_values
-from avp.ranking.learners import LEARNERS, FittedLearner
+from avp.ranking.learners import LEARNERS, FittedLearner, lighter
 from avp.ranking.patients import calibrate, gene_ranks, has_patients
 from avp.ranking.sampling import draw_mistakes
 from avp.ranking.scorer import Input, Scorer, evidence_sums
@@ -27,6 +28,7 @@ from avp.ranking.table import LEVELS, SolvedTable
 
 BINS, ROWS_FOR_SELECTION, ROWS_FOR_IMPORTANCE = 16, 20_000, 1000
 CALIBRATION_FOLDS = 3
+CALIBRATION_TREES = 1 / 2  # of a forest's. Fewer are noisier, so that the forest is given less weight than it deserves.
 DEFAULT_STEPS = {"sums": EvidenceSums, "learner": LEARNERS["forest"].make}
 
 
@@ -35,8 +37,9 @@ def mutual_information(X: np.ndarray, y: np.ndarray) -> np.ndarray:
     step = 1 + len(X) // ROWS_FOR_SELECTION
     X, y = X[::step], y[::step]
     edges = np.quantile(X, np.linspace(0, 1, BINS + 1), axis=0)
-    bins = [np.searchsorted(np.unique(edge), column) for edge, column in zip(edges.T, X.T, strict=True)]
-    return mutual_info_classif(np.column_stack(bins), y, discrete_features=True)
+    bins = (np.searchsorted(np.unique(edge), column) for edge, column in zip(edges.T, X.T, strict=True))
+    counts = (np.bincount(2 * row_bins + y, minlength=2 * (BINS + 1)).reshape(-1, 2) for row_bins in bins)
+    return np.array([mutual_info_score(None, None, contingency=by_bin_and_class) for by_bin_and_class in counts])
 
 
 class VariantRanker(ClassifierMixin, BaseEstimator):
@@ -132,7 +135,7 @@ class VariantRanker(ClassifierMixin, BaseEstimator):
         select.fit(values[mistakes], table.causal[mistakes])
         self.selected_ = sums.get_feature_names_out()[select.get_support()].tolist() or ["total_evidence"]
         values = values[:, select.get_support() if select.get_support().any() else [-1]]
-        learner = self._learn(table, values, total, np.arange(len(total)), rng)
+        learner = _learn(self._step("learner"), table, values, total, np.arange(len(total)), rng)
         parts = np.column_stack([total, self._held_out(table, values, total, rng)])
         index = table.features.index if has_patients(X) else None
         of_sums, of_learner, intercept = calibrate(index, table.causal, table.weights, parts, self.solved_share)
@@ -147,18 +150,6 @@ class VariantRanker(ClassifierMixin, BaseEstimator):
         evidence = evidence_sums(sums.starting_terms(columns), columns)["total_evidence"]
         return table.thinned(evidence, self.others_per_cause * table.causal.sum(), rng)
 
-    def _learn(
-        self, table: SolvedTable, values: np.ndarray, total: np.ndarray, rows: np.ndarray, rng: Generator
-    ) -> FittedLearner:
-        learner = self._step("learner")
-        if hasattr(learner, "predict_proba"):
-            rows = rows[draw_mistakes(total[rows], table.causal[rows], table.weights[rows], rng)]
-            return FittedLearner(learner.fit(values[rows], table.causal[rows].astype(int)))
-        # A ranking objective compares one patient's rows, starting from the sums.
-        cases = pd.factorize(table.level("case"))[0]
-        rows = rows[np.argsort(cases[rows], kind="stable")]
-        return FittedLearner(learner.fit(values[rows], table.causal[rows], qid=cases[rows], base_margin=total[rows]))
-
     def _held_out(self, table: SolvedTable, values: np.ndarray, total: np.ndarray, rng: Generator) -> np.ndarray:
         """Each row's log odds from a learner that saw no row of its gene; 0 where there are too few.
 
@@ -168,7 +159,8 @@ class VariantRanker(ClassifierMixin, BaseEstimator):
         fold, held_out = rng.permutation(groups.max() + 1)[groups] % CALIBRATION_FOLDS, np.zeros(len(total))
         for test in (fold == number for number in np.unique(fold)):
             if len(np.unique(table.causal[~test])) == 2:
-                held_out[test] = self._learn(table, values, total, np.flatnonzero(~test), rng)(values[test])
+                learner = lighter(self._step("learner"), CALIBRATION_TREES)
+                held_out[test] = _learn(learner, table, values, total, np.flatnonzero(~test), rng)(values[test])
         return held_out
 
     def decision_function(self, X: Any) -> np.ndarray:
@@ -216,3 +208,15 @@ class VariantRanker(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan, tags.classifier_tags.multi_class = True, False
         return tags
+
+
+def _learn(
+    learner: Any, table: SolvedTable, values: np.ndarray, total: np.ndarray, rows: np.ndarray, rng: Generator
+) -> FittedLearner:
+    if hasattr(learner, "predict_proba"):
+        rows = rows[draw_mistakes(total[rows], table.causal[rows], table.weights[rows], rng)]
+        return FittedLearner(learner.fit(values[rows], table.causal[rows].astype(int)))
+    # A ranking objective compares one patient's rows, starting from the sums.
+    cases = pd.factorize(table.level("case"))[0]
+    rows = rows[np.argsort(cases[rows], kind="stable")]
+    return FittedLearner(learner.fit(values[rows], table.causal[rows], qid=cases[rows], base_margin=total[rows]))

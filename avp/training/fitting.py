@@ -11,7 +11,7 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.model_selection import ParameterGrid
 
 from avp.ranking.evidence_sums import EvidenceSums
-from avp.ranking.learners import LEARNERS, PERCENTILES
+from avp.ranking.learners import LEARNERS, PERCENTILES, lighter
 from avp.ranking.patients import PatientFolds
 from avp.ranking.ranker import VariantRanker
 from avp.ranking.table import SolvedTable
@@ -19,7 +19,8 @@ from avp.records.errors import InputError
 from avp.training.solved import stable_hash
 
 SEARCH_FOLDS, HELD_OUT_FOLDS = 10, 3
-SEARCH_CASES, SEARCH_TREES = 3000, 20  # enough to tell settings apart, in a tenth of the time
+SEARCH_CASES = 3000  # enough to tell settings apart
+FOLD_TREES = 1 / 3  # of a forest's, in a fold that only measures
 LARGEST_SETTING = 10_000
 
 
@@ -39,15 +40,17 @@ def _folds(table: SolvedTable, count: int) -> list[tuple[np.ndarray, np.ndarray]
     return list(PatientFolds(count).split(table.features))
 
 
+def _for_folds(ranker: VariantRanker) -> VariantRanker:
+    return clone(ranker).set_params(learner=lighter(ranker.learner, FOLD_TREES))
+
+
 def search(ranker: VariantRanker, table: SolvedTable, learner: str) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """The settings with the fewest features within one standard error of the best, and every setting's score."""
     cases = table.level("case")
     table = table[np.isin(cases, sorted(set(cases), key=stable_hash)[:SEARCH_CASES])]
     of_learner = {f"learner__{name}": values for name, values in LEARNERS[learner].grid.items()}
     grid = list(ParameterGrid({"percentile": PERCENTILES} | of_learner))
-    if learner == "forest":
-        ranker = clone(ranker).set_params(learner__n_estimators=SEARCH_TREES)
-    folds = _folds(table, SEARCH_FOLDS)
+    ranker, folds = _for_folds(ranker), _folds(table, SEARCH_FOLDS)
     scores = np.array(Parallel()(delayed(_try_all)(ranker, grid, table[train], table[test]) for train, test in folds))
     means, errors = scores.mean(axis=0).round(4), (scores.std(axis=0, ddof=1) / np.sqrt(len(folds))).round(4)
     rows = zip(grid, means.tolist(), errors.tolist(), strict=True)
@@ -75,8 +78,8 @@ def fit(ranker: VariantRanker, table: SolvedTable) -> VariantRanker:
 def fit_with_folds(ranker: VariantRanker, table: SolvedTable) -> tuple[VariantRanker, dict[str, np.ndarray]]:
     """The ranker fitted on all cases. And each row's log odds, by the `model` and by the `sums` alone, from one that
     saw no case of the row's causal gene."""
-    folds = _folds(table, HELD_OUT_FOLDS)
-    jobs = [delayed(fit)(ranker, table), *(delayed(_held_out)(ranker, table[a], table[b]) for a, b in folds)]
+    light, folds = _for_folds(ranker), _folds(table, HELD_OUT_FOLDS)
+    jobs = [delayed(fit)(ranker, table), *(delayed(_held_out)(light, table[a], table[b]) for a, b in folds)]
     fitted, *parts = Parallel()(jobs)
     held_out = np.zeros((2, len(table.causal)))
     for (_, test), scores in zip(folds, parts, strict=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -100,7 +101,9 @@ def fit_model(
         "held_out_sums_alone": _by_novelty(table, held_out["sums"]),
         "comparison": _compare(own, held_out["model"][-len(own.causal) :], how.base) if own and how.base else None,
     }
-    return write_model(folder, ranker, weights, _to_store(ranker), facts, lambda draft: _plot(searched, draft))
+    return write_model(
+        folder, ranker, weights, _to_store(ranker), facts, lambda draft: _plot(searched, how.base, draft)
+    )
 
 
 def _to_store(ranker: VariantRanker) -> SolvedTable:
@@ -113,8 +116,10 @@ def _to_store(ranker: VariantRanker) -> SolvedTable:
     return table.thinned(scores, others, np.random.default_rng(0))
 
 
-def _plot(searched: list[dict[str, Any]], folder: Path) -> None:
-    if searched:
+def _plot(searched: list[dict[str, Any]], base: Model | None, folder: Path) -> None:
+    if base and searched == base.card["search"] and (base.folder / PLOT).is_file():
+        shutil.copyfile(base.folder / PLOT, folder / PLOT)
+    elif searched:
         from avp.training.evaluation import plots
 
         plots.feature_share(searched, folder / PLOT)
