@@ -19,6 +19,7 @@ from sklearn.utils.validation import check_is_fitted
 from avp.evidence.features.catalogue import CATALOGUE
 from avp.evidence.features.formulas import formula
 from avp.ranking.evidence_sums import EvidenceSums
+from avp.ranking.importances import importances
 from avp.ranking.inputs import checked_columns, checked_training, missing_values
 from avp.ranking.learners import LEARNERS, FittedLearner, lighter
 from avp.ranking.patients import calibrate, gene_ranks, has_patients
@@ -26,7 +27,7 @@ from avp.ranking.sampling import draw_mistakes
 from avp.ranking.scorer import Input, Scorer, evidence_sums
 from avp.ranking.table import LEVELS, SolvedTable
 
-BINS, ROWS_FOR_SELECTION, ROWS_FOR_IMPORTANCE = 16, 20_000, 1000
+BINS, ROWS_FOR_SELECTION = 16, 20_000
 CALIBRATION_FOLDS = 3
 CALIBRATION_TREES = 1 / 2  # of a forest's. Fewer are noisier, so that the forest is given less weight than it deserves.
 DEFAULT_STEPS = {"sums": EvidenceSums, "learner": LEARNERS["forest"].make}
@@ -188,14 +189,7 @@ class VariantRanker(ClassifierMixin, BaseEstimator):
     @property
     def feature_importances_(self) -> pd.Series:
         check_is_fitted(self)
-        rng, table = np.random.default_rng(0), self.table_
-        columns = table[rng.permutation(len(table.causal))[:ROWS_FOR_IMPORTANCE]].columns
-        before = self.scorer_.log_odds(columns)
-        moves = {
-            name: np.abs(self.scorer_.log_odds(columns | {name: rng.permutation(values)}) - before).mean()
-            for name, values in columns.items()
-        }
-        return (pd.Series(moves) / max(sum(moves.values()), 1e-12)).sort_values(ascending=False)
+        return importances(self.scorer_, self.table_)
 
     def save(self, folder: Path | str, overwrite: bool = False) -> None:
         """Write a model folder, for `--model` and `Prioritizer`. Only a model is replaced, and only if you say so."""

@@ -78,7 +78,7 @@ def write_model(
     }
     with atomic_path(folder) as draft:
         draft.mkdir()
-        (draft / files.LEARNER).write_bytes(gzip.compress(learner, mtime=0))
+        (draft / files.LEARNER).write_bytes(gzip.compress(learner, compresslevel=6, mtime=0))
         (draft / files.REPORTED).write_bytes(gzip.compress(orjson.dumps(weights.reported), mtime=0))
         for part, content in parts.items():
             (draft / f"{part}.json").write_bytes(orjson.dumps(content, option=orjson.OPT_INDENT_2))

@@ -19,6 +19,7 @@ from avp.ranking.scorer import SUMS
 from avp.records.errors import InputError
 
 FORMAT = 2
+COMPRESSION = 2  # numpy's own level takes three times as long, to save 6%
 LEVELS = ["case", "gene", "answer", "novelty"]
 
 
@@ -75,7 +76,7 @@ def with_stand_ins(features: pd.DataFrame) -> pd.DataFrame:
     names = list(dict.fromkeys([*FEATURES, *features.columns]))
     values = features.reindex(columns=names).to_numpy(np.float32)
     stand_ins = np.array([stand_in(name) for name in names], np.float32)
-    return pd.DataFrame(np.where(np.isnan(values), stand_ins, values), features.index, names)
+    return pd.DataFrame(np.where(np.isnan(values), stand_ins, values), features.index, names, copy=False)
 
 
 def save_table(table: SolvedTable, path: Path) -> None:
@@ -85,9 +86,12 @@ def save_table(table: SolvedTable, path: Path) -> None:
     for name, values, codes in zip(LEVELS, index.levels, index.codes, strict=True):
         arrays |= {f"{name}_values": values.to_numpy(str), f"{name}_codes": np.asarray(codes)}
     for number, column in enumerate(table.columns.values()):  # few distinct values, whose codes compress well
-        values, codes = np.unique(column, return_inverse=True)
+        codes, values = pd.factorize(column, sort=True, use_na_sentinel=False)
         arrays |= {f"{number}_values": values, f"{number}_codes": codes.astype(np.min_scalar_type(len(values)))}
-    np.savez_compressed(path, **arrays)  # type: ignore[arg-type]
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=COMPRESSION) as archive:
+        for name, array in arrays.items():
+            with archive.open(f"{name}.npy", "w", force_zip64=True) as member:
+                np.save(member, array)
 
 
 def load_table(path: Path) -> SolvedTable:

@@ -21,6 +21,7 @@ from avp.records.genome import Genome
 
 GENES_HIDDEN_AT_ONCE = 300  # few enough that the rest of the knowledge looks as it does in use
 CASES_A_TASK = 500
+FEW_CASES = 20  # for which starting workers costs about as much as they save
 
 
 def read_solved(paths: Sequence[Path]) -> list[Case]:
@@ -88,7 +89,7 @@ def views(cases: Sequence[Case]) -> list[list[int]]:
         count = max(
             math.ceil(len(hidden) / GENES_HIDDEN_AT_ONCE),
             math.ceil(len(members) / CASES_A_TASK),
-            1 + (len(members) > 20),
+            1 + (len(members) > FEW_CASES),
         )
         shares = collections.defaultdict(list)
         for i in members:

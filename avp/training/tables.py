@@ -24,10 +24,10 @@ from avp.match.genes import GeneMatcher
 from avp.match.profile import patient_phenotype, with_stated_sex
 from avp.parallel import run_parallel
 from avp.pipeline import with_suspected_introns
-from avp.ranking.model import Model
+from avp.ranking.model import TABLE, Model
 from avp.ranking.sampling import thin
 from avp.ranking.scorer import evidence_sums
-from avp.ranking.table import LEVELS, SolvedTable
+from avp.ranking.table import LEVELS, SolvedTable, load_table
 from avp.records.case import Case
 from avp.records.errors import AvpError, InputError
 from avp.records.genome import Genome
@@ -67,6 +67,10 @@ def fingerprint(case: Case) -> str | None:
         with path.open("rb") as stream:
             content.update(hashlib.file_digest(stream, "sha256").digest())
     return content.hexdigest()[:12]
+
+
+def learned_table(model: Model) -> SolvedTable | None:
+    return load_table(model.verified(TABLE)) if TABLE in model.card["files"] else None
 
 
 def feature_table(

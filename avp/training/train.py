@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,16 +16,17 @@ from avp.evidence.features.weights import FeatureWeights
 from avp.match.reported import Reported
 from avp.parallel import workers
 from avp.ranking.evidence_sums import EvidenceSums
-from avp.ranking.model import PLOT, TABLE, Model
+from avp.ranking.model import PLOT, Model
 from avp.ranking.patients import gene_ranks
 from avp.ranking.ranker import VariantRanker
 from avp.ranking.saving import write_model
-from avp.ranking.table import SolvedTable, load_table
+from avp.ranking.table import SolvedTable
 from avp.records.case import Case
 from avp.records.errors import InputError
 from avp.training import fitting
 from avp.training.evaluation.metrics import mean_with_interval, top_shares
-from avp.training.tables import Tabulation, fingerprint, reportable_patients, tabulate
+from avp.training.solved import FEW_CASES
+from avp.training.tables import Tabulation, fingerprint, learned_table, reportable_patients, tabulate
 
 STORED_PER_CAUSE, FEWEST_STORED = 7, 30_000
 OTHERS_A_CASE = 100  # enough that old and new are compared on all that could rank high
@@ -53,6 +54,8 @@ def train(cases: Sequence[Case], folder: Path, how: Training, findings: Sequence
             f"{how.base.folder}: was fitted on an array, so it has no cases to add to. Give another model."
         )
     cases, problems = _not_yet_learned(cases, set(earlier.level("case")) if earlier else set())
+    if len(cases) <= FEW_CASES and how.learner == "forest" and not (how.search or how.jobs or how.scheduler):
+        how = replace(how, jobs=1)
     origin = how.base or Model()
     weights = origin.weights if how.base else origin.weights._replace(reported=Reported())
     patients, own = reportable_patients(findings or cases, how.extractor), None
@@ -67,10 +70,6 @@ def train(cases: Sequence[Case], folder: Path, how: Training, findings: Sequence
     weights = weights._replace(reported=weights.reported.plus(patients))
     card = fit_model(SolvedTable.joined(tables), own, weights, origin.scorer.terms, folder, how)
     return card | {"problems": problems}  # they name patients, so they stay out of the model
-
-
-def learned_table(model: Model) -> SolvedTable | None:
-    return load_table(model.verified(TABLE)) if TABLE in model.card["files"] else None
 
 
 def fit_model(

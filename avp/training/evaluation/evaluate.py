@@ -23,9 +23,8 @@ from avp.records.errors import AvpError, InputError
 from avp.records.genome import Genome
 from avp.records.phenotype import Phenotype
 from avp.training.evaluation.metrics import top_shares
-from avp.training.solved import causal_rows, novelty, views
-from avp.training.tables import fingerprint
-from avp.training.train import learned_table
+from avp.training.solved import FEW_CASES, causal_rows, novelty, views
+from avp.training.tables import fingerprint, learned_table
 
 FORMAT = 1
 BIN_EDGES = (0.02, 0.1, 0.3, 0.5, 0.7, 0.9, 1.0001)
@@ -61,10 +60,11 @@ def evaluate(
     seen_cases, seen_genes = (set(learned.level(name) if learned else ()) for name in ("case", "answer"))
     seen_genes |= set(prioritizer.model.weights.reported.cases)
     results: list[Result] = []
-    problems = [
-        f"{case.name} is left out: the model was trained on it." for case in cases if fingerprint(case) in seen_cases
-    ]
-    cases = [case for case in cases if fingerprint(case) not in seen_cases]
+    seen = [fingerprint(case) in seen_cases for case in cases]
+    problems = [f"{case.name} is left out: the model was trained on it." for case in itertools.compress(cases, seen)]
+    cases = [case for case, is_seen in zip(cases, seen, strict=True) if not is_seen]
+    if len(cases) <= FEW_CASES and not (jobs or scheduler):
+        jobs = 1
     work = functools.partial(_measure_view, model, extractor, baselines)
     groups = [[cases[i] for i in group] for group in views(cases)]
     for found, lost in tqdm(run_parallel(work, groups, jobs, scheduler), "Ranking", len(groups), disable=None):
@@ -155,14 +155,15 @@ def _genes_alone(prioritizer: Prioritizer, case: Case, phenotype: Phenotype) -> 
 
 def _with_variants(prioritizer: Prioritizer, case: Case, phenotype: Phenotype) -> tuple[Result, list[str], list[str]]:
     knowledge, genome = prioritizer.knowledge, prioritizer.genome(with_stated_sex(case, phenotype))
-    genome = with_suspected_introns(genome, prioritizer.matcher.match(phenotype), knowledge)
+    match = prioritizer.matcher.match(phenotype)
+    genome = with_suspected_introns(genome, match, knowledge)
     rows, lost = causal_rows(case, genome, knowledge)
     causal = {id(candidate) for candidate in itertools.compress(genome.candidates, rows)}
     answer = knowledge.genes.current(case.gene or case.name)
     if causal and answer not in {candidate.gene for candidate in itertools.compress(genome.candidates, rows)}:
         answer = answer if case.second_gene else genome.candidates[rows.argmax()].gene
-    solved = prioritizer.rank_genome(genome, phenotype, case.name, 0)
-    unsolved = prioritizer.rank_genome(_without(genome, causal), phenotype, case.name, 0)
+    solved = prioritizer.rank_genome(genome, phenotype, case.name, 0, match)
+    unsolved = prioritizer.rank_genome(_without(genome, causal), phenotype, case.name, 0, match)
     scores = {variant.candidate.gene: variant.score for variant in reversed(solved.variants)}
     best = next((variant.score for variant in solved.variants if id(variant.candidate) in causal), None)
     result = Result(
