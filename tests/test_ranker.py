@@ -8,6 +8,7 @@ import joblib
 import numpy as np
 import pytest
 from conftest import ROOT
+from scipy.special import expit
 from sklearn.base import clone
 from sklearn.model_selection import GridSearchCV
 from sklearn.utils.estimator_checks import check_estimator
@@ -15,12 +16,12 @@ from sklearn.utils.estimator_checks import check_estimator
 from avp import AvpError, EvidenceSums, PatientFolds, Prioritizer, VariantRanker, feature_table, read_cases
 from avp.evidence.features import catalogue
 from avp.evidence.features.formulas import Formula
-from avp.ranking import evidence_sums, patients, ranker
+from avp.ranking import evidence_sums, importances, patients, ranker
 from avp.ranking.learners import LEARNERS
 from avp.ranking.model import Model, checksum
 from avp.ranking.sampling import thin
 from avp.ranking.table import load_table, save_table
-from avp.training.fitting import make_ranker, simplest
+from avp.training.fitting import fit_with_folds, make_ranker, simplest
 
 SAMPLED = "rows are drawn at random, so a weight equals repeated rows only on average"
 CANNOT_APPLY = {
@@ -96,6 +97,31 @@ def test_the_sums_are_fitted_to_the_cases(table, fitted):
     misled = small().fit(table.features, synonymous)
     row = list(fitted.scorer_.terms.formulas).index("synonymous")
     assert misled.scorer_.terms.weights[row].mean() > fitted.scorer_.terms.weights[row].mean() + 2
+
+
+@pytest.mark.parametrize("shrinkage", [1.0, 0.0])
+def test_the_sums_stop_only_at_the_minimum(table, shrinkage):
+    """From weights that are far off. There, the constants make the rows' probabilities add up to the causal rows."""
+    causal = np.random.default_rng(0).random(3000) < 0.1
+    sums = EvidenceSums("plain", shrinkage).fit_transform(table.features[:3000], causal)
+    assert expit(sums[:, -1]).sum() == pytest.approx(causal.sum(), rel=0.02)
+
+
+def test_importances_are_those_of_shuffling_each_column_whole(fitted):
+    rng, rows = np.random.default_rng(0), fitted.table_
+    columns = rows[rng.permutation(len(rows.causal))[: importances.ROWS]].columns
+    before = fitted.scorer_.log_odds(columns)
+    moves = {
+        name: np.abs(fitted.scorer_.log_odds(columns | {name: rng.permutation(values)}) - before).sum()
+        for name, values in columns.items()
+    }
+    shares = {name: move / sum(moves.values()) for name, move in moves.items()}
+    assert fitted.feature_importances_.to_dict() == pytest.approx(shares, abs=1e-6)
+
+
+def test_only_forests_that_measure_lose_trees(table):
+    fitted, _ = fit_with_folds(small(), table)
+    assert len(fitted.pipeline_["learn"].estimators_) == fitted.learner.n_estimators == 5
 
 
 def test_arrays_and_pickles_score_like_tables(table, fitted, tmp_path):

@@ -15,7 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from avp.evidence.features.catalogue import CATALOGUE
 from avp.evidence.features.formulas import Columns, formula
 from avp.evidence.features.terms import Terms
-from avp.ranking.inputs import checked_columns, checked_training, missing_values
+from avp.ranking.inputs import checked_columns, checked_training, filled, missing_values
 from avp.ranking.model import Model
 from avp.ranking.scorer import SUMS, evidence_sums
 
@@ -70,7 +70,7 @@ class EvidenceSums(TransformerMixin, BaseEstimator):
         """Logistic regression on the log of the four sums' total odds."""
         columns, _, causal, weights = checked_training(self, X, y, sample_weight)
         self.missing_ = missing_values(columns)
-        columns = {name: np.where(np.isnan(values), self.missing_[name], values) for name, values in columns.items()}
+        columns = filled(columns, self.missing_)
         start = self.starting_terms(columns)
         fitted = _fit(start.values(columns), start.weights, causal, weights, self.shrinkage)
         self.terms_ = Terms(start.sums, start.formulas, fitted.round(4))

@@ -44,8 +44,15 @@ def checked_columns(estimator: Any, X: Any, missing: Mapping[str, float]) -> Col
         own, fitted = ([n for n in names if not str(n).startswith(FILTER_VALUE)] for names in (X.columns, missing))
         X = X.reindex(columns=list(missing), fill_value=0) if own == fitted else X
     values = validate_data(estimator, X, reset=False, **NUMBERS)
-    values = np.where(np.isnan(values), np.array(list(missing.values()), np.float32), values)
-    return dict(zip(missing, values.T, strict=True))
+    return filled(dict(zip(missing, values.T, strict=True)), missing)
+
+
+def filled(columns: Columns, missing: Mapping[str, float]) -> Columns:
+    """With a value in place of each NaN. Few columns have one, and only those are copied."""
+    return {
+        name: np.where(gaps, np.float32(missing[name]), values) if (gaps := np.isnan(values)).any() else values
+        for name, values in columns.items()
+    }
 
 
 def missing_values(columns: Columns) -> dict[str, float]:

@@ -20,7 +20,7 @@ from avp.evidence.features.catalogue import CATALOGUE
 from avp.evidence.features.formulas import formula
 from avp.ranking.evidence_sums import EvidenceSums
 from avp.ranking.importances import importances
-from avp.ranking.inputs import checked_columns, checked_training, missing_values
+from avp.ranking.inputs import checked_columns, checked_training, filled, missing_values
 from avp.ranking.learners import LEARNERS, FittedLearner, lighter
 from avp.ranking.patients import calibrate, gene_ranks, has_patients
 from avp.ranking.sampling import draw_mistakes
@@ -126,7 +126,7 @@ class VariantRanker(ClassifierMixin, BaseEstimator):
         columns, self.classes_, causal, weights = checked_training(self, X, y, sample_weight)
         rng = np.random.default_rng(check_random_state(self.random_state).randint(2**31))
         missing, sums = missing_values(columns), self._step("sums")
-        features = pd.DataFrame(columns, X.index if has_patients(X) else None).fillna(missing)
+        features = pd.DataFrame(filled(columns, missing), X.index if has_patients(X) else None)
         self.table_ = table = self._thinned(SolvedTable(features, causal, weights)[weights > 0], sums, rng)
         sums.fit(table.features, table.causal, table.weights)
         values = np.asarray(sums.transform(table.features))

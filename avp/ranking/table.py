@@ -74,9 +74,9 @@ class SolvedTable:
 def with_stand_ins(features: pd.DataFrame) -> pd.DataFrame:
     """With all of the catalogue's features, first, and a stand-in where a part of the table lacked one."""
     names = list(dict.fromkeys([*FEATURES, *features.columns]))
-    values = features.reindex(columns=names).to_numpy(np.float32)
-    stand_ins = np.array([stand_in(name) for name in names], np.float32)
-    return pd.DataFrame(np.where(np.isnan(values), stand_ins, values), features.index, names, copy=False)
+    values = features.reindex(columns=names).to_numpy(np.float32, copy=True)
+    np.copyto(values, np.array([stand_in(name) for name in names], np.float32), where=np.isnan(values))
+    return pd.DataFrame(values, features.index, names, copy=False)
 
 
 def save_table(table: SolvedTable, path: Path) -> None:
@@ -116,5 +116,5 @@ def _read_table(path: Path) -> SolvedTable:
         else:
             raise InputError(f"{path}: table format {arrays['format']}, but this avp reads {FORMAT}. Upgrade avp.")
         levels, codes = ([arrays[f"{name}_{part}"] for name in LEVELS] for part in ("values", "codes"))
-        features = pd.DataFrame(columns, pd.MultiIndex(levels, codes, names=LEVELS)).rename(columns=RENAMED)
-        return SolvedTable(with_stand_ins(features), causal, weights.astype(float))
+        features = pd.DataFrame(columns, pd.MultiIndex(levels, codes, names=LEVELS), copy=False)
+        return SolvedTable(with_stand_ins(features.rename(columns=RENAMED)), causal, weights.astype(float))

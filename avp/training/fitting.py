@@ -20,7 +20,7 @@ from avp.training.solved import stable_hash
 
 SEARCH_FOLDS, HELD_OUT_FOLDS = 10, 3
 SEARCH_CASES = 3000  # enough to tell settings apart
-FOLD_TREES = 1 / 3  # of a forest's, in a fold that only measures
+SEARCH_TREES, HELD_OUT_TREES = 1 / 3, 1 / 5  # shares of a forest's trees, in folds that only measure
 LARGEST_SETTING = 10_000
 
 
@@ -40,8 +40,8 @@ def _folds(table: SolvedTable, count: int) -> list[tuple[np.ndarray, np.ndarray]
     return list(PatientFolds(count).split(table.features))
 
 
-def _for_folds(ranker: VariantRanker) -> VariantRanker:
-    return clone(ranker).set_params(learner=lighter(ranker.learner, FOLD_TREES))
+def _with_trees(ranker: VariantRanker, share: float) -> VariantRanker:
+    return clone(ranker).set_params(learner=lighter(ranker.learner, share))
 
 
 def search(ranker: VariantRanker, table: SolvedTable, learner: str) -> tuple[dict[str, Any], list[dict[str, Any]]]:
@@ -50,7 +50,7 @@ def search(ranker: VariantRanker, table: SolvedTable, learner: str) -> tuple[dic
     table = table[np.isin(cases, sorted(set(cases), key=stable_hash)[:SEARCH_CASES])]
     of_learner = {f"learner__{name}": values for name, values in LEARNERS[learner].grid.items()}
     grid = list(ParameterGrid({"percentile": PERCENTILES} | of_learner))
-    ranker, folds = _for_folds(ranker), _folds(table, SEARCH_FOLDS)
+    ranker, folds = _with_trees(ranker, SEARCH_TREES), _folds(table, SEARCH_FOLDS)
     scores = np.array(Parallel()(delayed(_try_all)(ranker, grid, table[train], table[test]) for train, test in folds))
     means, errors = scores.mean(axis=0).round(4), (scores.std(axis=0, ddof=1) / np.sqrt(len(folds))).round(4)
     rows = zip(grid, means.tolist(), errors.tolist(), strict=True)
@@ -78,7 +78,7 @@ def fit(ranker: VariantRanker, table: SolvedTable) -> VariantRanker:
 def fit_with_folds(ranker: VariantRanker, table: SolvedTable) -> tuple[VariantRanker, dict[str, np.ndarray]]:
     """The ranker fitted on all cases. And each row's log odds, by the `model` and by the `sums` alone, from one that
     saw no case of the row's causal gene."""
-    light, folds = _for_folds(ranker), _folds(table, HELD_OUT_FOLDS)
+    light, folds = _with_trees(ranker, HELD_OUT_TREES), _folds(table, HELD_OUT_FOLDS)
     jobs = [delayed(fit)(ranker, table), *(delayed(_held_out)(light, table[a], table[b]) for a, b in folds)]
     fitted, *parts = Parallel()(jobs)
     held_out = np.zeros((2, len(table.causal)))
