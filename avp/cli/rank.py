@@ -27,12 +27,13 @@ def run(args: argparse.Namespace) -> None:
     case = options.case_from(args)
     with _note_read_ahead(case, args.extractor) as phenotype:
         from avp import report
+        from avp.ranking.onnx_learner import import_runtime
 
         ending = report.check_output(args.output)
         if beside := report.structural_path(args.output, case):
             check_replaceable(beside)
         prioritizer = options.prioritizer(args)
-        prioritizer.model.start()
+        import_runtime()  # rather than wait for the note
         ranking = prioritizer.rank(case, options.explained(ending, args.top), phenotype())
     options.name_after_proband(ranking, args)
     options.warn(report.document.warnings(ranking))

@@ -20,7 +20,9 @@ class OnnxLearner:
 
     def start(self) -> None:
         """onnxruntime builds a session without Python's lock, so the caller can go on meanwhile."""
-        _runtime()  # here, since an import on that thread would wait for the lock at every file
+        if self._starting or self._session:
+            return
+        import_runtime()  # here, since an import on that thread would wait for the lock at every file
 
         def try_to_build() -> None:
             with contextlib.suppress(Exception):  # the first call builds it again, and raises
@@ -31,7 +33,7 @@ class OnnxLearner:
             self._starting.start()
 
     def _build(self) -> None:
-        runtime = _runtime()
+        runtime = import_runtime()
         options = runtime.SessionOptions()
         options.intra_op_num_threads = 1  # cases run side by side; one case is too small to share
         options.log_severity_level = 4
@@ -50,7 +52,7 @@ class OnnxLearner:
         return logit(output[:, 1]) if output.shape[1] == 2 else output[:, 0]
 
 
-def _runtime() -> Any:
+def import_runtime() -> Any:
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read at import: ranking uses no network
     import onnxruntime
 
