@@ -27,9 +27,11 @@ _CODING_BASE = re.compile(r"c\.(\d{1,9})[ACGT]>")
 
 def neighbours_haplotypes(calls: SnvCalls, line: np.ndarray, lines: Lines, sample: int, zones: Zones) -> Haplotypes:
     """The proband's phase at a block's coding variants that may have a neighbour, in the block or past its ends."""
-    close = np.abs(np.diff(calls.places, prepend=calls.places[:1], append=calls.places[-1:])) <= 2
-    chosen = np.flatnonzero((close[1:] | close[:-1]) & (calls.copies[:, 0] == 1))
-    chosen = chosen[zones.coding_genes(calls.places[chosen], 1) > 0]
+    close = np.ones(len(calls.places) + 1, bool)
+    close[1:-1] = np.abs(calls.places[1:] - calls.places[:-1]) <= 2
+    chosen = ((close[1:] | close[:-1]) & (calls.copies[:, 0] == 1)).nonzero()[0]
+    if not len(chosen := chosen[zones.coding_genes(calls.places[chosen], 1) > 0]):
+        return {}
     wanted = lines.having(line[chosen])
     cells = (lines.texts(lines.column(column).where(wanted)) for column in (FORMAT, FORMAT + 1 + sample))
     haplotypes: Haplotypes = {}

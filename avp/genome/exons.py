@@ -17,6 +17,7 @@ from avp.records.case import Build
 NEAR_EXON = 300  # bases
 SPLICE_SITE = 2
 FAR = 1 << 40
+ROW = 32  # edges of zones
 
 
 def exon_distance(models: GeneModels, gene: int, chrom: str, pos: int, length: int = 1) -> int | None:
@@ -60,30 +61,23 @@ class Zones:
 
     def __init__(self, knowledge: Knowledge, build: Build) -> None:
         arrays = knowledge.whole.compiled("exon_zones", lambda: _compile_zones(knowledge.genes), Path(__file__))
-        self._near, self._starts, self._ends = (arrays[f"{build}_{name}"] for name in ("near", "starts", "ends"))
-        self._views = self._starts.data, self._ends.data
+        self._near, self._starts, self._ends = (
+            (arrays[f"{build}_{name}"], arrays[f"{build}_{name}_last"]) for name in ("near", "starts", "ends")
+        )
 
     def near_exon(self, places: np.ndarray) -> np.ndarray:
         """Whether a small variant there may be within NEAR_EXON bases of one."""
-        return np.searchsorted(self._near, places) % 2 == 1
+        return _count_below(*self._near, places) & 1 == 1
 
     def coding_genes(self, places: np.ndarray, lengths: np.ndarray | int) -> np.ndarray:
         """How many coding exons, with their splice sites, each span touches."""
-        if not len(places):
-            return places
-        (first, last), (start, end) = (
-            np.searchsorted(self._ends, span := (places.min(), (places + lengths).max())),
-            (np.searchsorted(self._starts, span)),
-        )  # a sorted block needs only a few of them
-        begun = start + np.searchsorted(self._starts[start:end], places + lengths)
-        return begun - first - np.searchsorted(self._ends[first:last], places)
+        return _count_below(*self._starts, places + lengths) - _count_below(*self._ends, places)
 
-    def coding_genes_at(self, chrom: str, pos: int, length: int) -> int:
-        (starts, ends), place = self._views, (CODES.get(chrom, 0) << 32) + pos
-        begun = over = bisect.bisect_left(ends, place)  # the exons that end before it have begun, too
-        while begun < len(starts) and starts[begun] < place + length:
-            begun += 1
-        return begun - over
+
+def _count_below(rows: np.ndarray, last: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """As `searchsorted` in sorted edges, kept as rows: one search through all would wait for memory at each step."""
+    row = last.searchsorted(places)
+    return row * ROW + (rows.take(row, axis=0) >= places[:, None]).argmax(axis=1)
 
 
 def _compile_zones(genes: Genes) -> Arrays:
@@ -98,7 +92,8 @@ def _compile_zones(genes: Genes) -> Arrays:
         arrays[f"{build}_starts"] = np.sort((offset + first)[coding])
         arrays[f"{build}_ends"] = np.sort((offset + last)[coding])
         arrays[f"{build}_near"] = _merged(offset + start - margin, offset + end + margin)
-    return arrays
+    rows = {name: np.append(edges, [FAR] * (ROW - len(edges) % ROW)).reshape(-1, ROW) for name, edges in arrays.items()}
+    return rows | {f"{name}_last": each[:, -1].copy() for name, each in rows.items()}
 
 
 def _merged(starts: np.ndarray, ends: np.ndarray) -> np.ndarray:

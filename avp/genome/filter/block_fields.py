@@ -10,7 +10,7 @@ import numpy as np
 from avp.genome.annotations.allele_values import FOUNDER_RANGE
 from avp.genome.annotations.annovar import ANNOVAR_LIST
 from avp.genome.annotations.field_maps import FREQUENCIES, Layout, Source
-from avp.genome.vcf.spans import ALT, REF, EntrySpans, Lines, Spans
+from avp.genome.vcf.spans import ALT, NO_SPANS, REF, Lines, Spans
 from avp.genome.vcf.values import failed_filters
 
 
@@ -20,12 +20,12 @@ class BlockFields:
     def __init__(self, lines: Lines, layout: Layout) -> None:
         self.lines, self.layout = lines, layout
         self._in_columns = layout.map.style in ("columns", "haplotypes")
-        self.entries: EntrySpans = lines.entries(layout.key)
-        keyed = self.entries.line[self.entries.heads]
+        self.entries = lines.entries(layout.key)
+        keyed = self._keyed = self.entries.line.take(self.entries.heads)
         self.annotated = lines.having(keyed)
         self.doubtful = _repeated(lines, keyed)
         if layout.listed:
-            self.doubtful |= lines.having(self.entries.line[self.entries.widths() != len(layout.columns)])
+            self.doubtful[self.entries.line[self.entries.widths() != len(layout.columns)]] = True
         if "allele_index" in layout.described and layout.map.style == "columns":
             self.doubtful |= self._differing(self.entries.column(layout.described["allele_index"]))
         if "allele" in layout.described and layout.map.style != "haplotypes":
@@ -38,15 +38,12 @@ class BlockFields:
         return BlockFields(self.lines, self.layout.second) if self.layout.second else None
 
     def _differing(self, column: Spans) -> np.ndarray:
-        """The lines whose entries don't all agree on a column."""
-        (line, start, end), head = column, self.entries.head
-        length, initial = end - start, self.lines.bytes.take(start)
-        differing = (length != length[head]) | ((initial != initial[head]) & (length > 0))
-        if len(longer := (length > 1).nonzero()[0]):
-            texts = np.empty(len(line), object)
-            texts[longer] = self.lines.texts(Spans(line[longer], start[longer], end[longer]))
-            differing[longer] |= texts[longer] != texts[head[longer]]
-        return self.lines.having(line[differing])
+        """The lines whose entries may not all agree on a column."""
+        if len(column.line) == len(self._keyed):
+            return np.zeros(self.lines.count, bool)
+        differing = self.lines.changes(column)
+        differing[self.entries.heads] = False
+        return self.lines.having(column.line[differing])
 
     def _of_other_alleles(self, column: int) -> np.ndarray:
         """The lines whose entries name several alleles, or another base than a single-base variant's."""
@@ -56,20 +53,26 @@ class BlockFields:
         if self._in_columns:
             spans = self.entries.column(column)
             found, heads = self._differing(spans), self.entries.heads
-            line, start, end = spans.line[heads], spans.start[heads], spans.end[heads]
+            line, start, end = self._keyed, spans.start.take(heads), spans.end.take(heads)
         else:
             line, start, end = spans = lines.values(self.layout.columns[column])
             found = lines.any(spans, lambda text: "," in text)
         ref, alt = lines.column(REF), lines.column(ALT)
         single = (ref.end - ref.start == 1) & (alt.end - alt.start == 1)
-        differing = (lines.bytes.take(start) != lines.bytes.take(alt.start)[line]) & (end > start)
+        differing = (lines.bytes.take(start) != lines.bytes.take(alt.start.take(line))) & (end > start)
         return found | (single & lines.having(line[differing]))
 
     def _spans(self, source: Source, chosen: np.ndarray) -> Spans:
         if source.column is not None:
-            return self.entries.column(source.column, chosen.take(self.entries.line).nonzero()[0])
+            return self.entries.column(source.column, self.entries.of(chosen.take(self._keyed)))
         spans = self.lines.values(source.key)
-        return spans.where(chosen[spans.line])
+        return spans.where(chosen.take(spans.line))
+
+    def _filled(self, source: Source, chosen: np.ndarray) -> Spans:
+        if source.column is None or 4 * np.count_nonzero(chosen) < 3 * len(chosen):
+            return self.lines.filled(self._spans(source, chosen))
+        spans = self.lines.filled(self.entries.column(source.column))  # choosing most takes longer than reading all
+        return spans.where(chosen.take(spans.line))
 
     def _sources(self, name: str) -> list[Source]:
         layout = self.layout
@@ -83,23 +86,18 @@ class BlockFields:
 
     def any(self, name: str, chosen: np.ndarray, test: Callable[[str], object]) -> np.ndarray:
         """The chosen lines on which some value of the field passes the test."""
-        found = np.zeros_like(chosen)
+        found = np.zeros(len(chosen), bool)
         for source in self._sources(name) if chosen.any() else ():
             if source.column is not None and not self._in_columns:
                 return chosen.copy()
-            if source.column is None or 2 * np.count_nonzero(chosen) < len(chosen):
-                spans = self.lines.filled(self._spans(source, chosen))
-            else:  # choosing most of the entries takes longer than reading all
-                spans = self.lines.filled(self.entries.column(source.column))
-                spans = spans.where(chosen.take(spans.line))
-            found |= self.lines.any(spans, test)
+            found |= self.lines.any(self._filled(source, chosen), test)
         return found
 
     def any_term(self, chosen: np.ndarray, test: Callable[[str], object]) -> np.ndarray:
         if self.layout.map.style == "effects" or not chosen.any():
             return chosen
         if self.layout.map.style == "annovar":
-            spans = self.lines.filled(self._spans(Source(self.layout.key.replace("Func", "AAChange")), chosen))
+            spans = self._filled(Source(self.layout.key.replace("Func", "AAChange")), chosen)
             return self.lines.having(spans.line) | self.lines.any(
                 self._spans(Source(self.layout.key), chosen), lambda text: any(map(test, ANNOVAR_LIST.split(text)))
             )
@@ -150,12 +148,12 @@ class BlockFields:
         lines = self.lines
         if source.column is not None:
             if not self._in_columns:
-                return Spans(*np.zeros((3, 0), int)), chosen
-            heads = self.entries.heads[chosen[self.entries.line[self.entries.heads]]]
-            spans = lines.filled(self.entries.column(source.column, heads))
+                return NO_SPANS, chosen
+            spans = lines.filled(self.entries.column(source.column, self.entries.heads[chosen.take(self._keyed)]))
             lacking = chosen & ~lines.having(spans.line)
-            later = lines.filled(self.entries.column(source.column, np.flatnonzero(lacking[self.entries.line])))
-            return spans, later.line
+            if len(self.entries.line) == len(self._keyed) or not lacking.any():
+                return spans, NO_SPANS.line
+            return spans, self._filled(source, lacking).line
         spans = self._spans(source, chosen)
         if not source.annovar_only:
             return lines.filled(spans), _repeated(lines, spans.line)

@@ -70,7 +70,10 @@ class FastPath:
         length = ref.end - ref.start
         plain = (positions >= 0) & (length > 0) & (length < STRUCTURAL_BASES)
         plain &= (chrom.end > chrom.start) & (lines.bytes.take(chrom.start) > ord("#"))
-        plain &= self.protected[np.searchsorted(self.protected, positions)] >= positions + length
+        first, last = self.protected.searchsorted((positions.min(), positions.max() + STRUCTURAL_BASES))
+        if first < last:
+            near = self.protected[first : last + 1]
+            plain &= near.take(near.searchsorted(positions)) >= positions + length
         for key in (*REPEAT_KEYS, "SVTYPE"):
             plain[lines.values(key).line] = False
         one_allele = (alt.end - alt.start == 1) & BASES.take(lines.bytes.take(alt.start))
@@ -104,15 +107,22 @@ class BlockConditions:
         self.block, self.fields, self.filter, self.zones = block, fields, filter, zones
         self._packing, self.waiting, self.waiting_genes = packing, np.zeros_like(carried), set[str]()
         ref, alt = block.lines.column(REF), block.lines.column(ALT)
-        self._coding_genes = zones.coding_genes(block.places, ref.end - ref.start)
+        self._length = ref.end - ref.start
         carried = carried & ~fields.doubtful
-        shift = (alt.end - alt.start) - (ref.end - ref.start)
-        # A consequence that doesn't fit the indel's length is another allele's.
-        indels, in_frame = carried & (self._coding_genes > 0) & (shift != 0), shift % 3 == 0
-        carried &= ~fields.any_term(indels & in_frame, lambda text: so.breaks_frame(so.worst(text)) is True)
-        carried &= ~fields.any_term(indels & ~in_frame, lambda text: so.breaks_frame(so.worst(text)) is False)
+        shift = alt.end - alt.start - self._length
+        if (indels := self._coding_genes(carried & (shift != 0)) > 0).any():
+            in_frame = shift % 3 == 0  # a consequence that doesn't fit the indel's length is another allele's
+            carried &= ~fields.any_term(indels & in_frame, lambda text: so.breaks_frame(so.worst(text)) is True)
+            carried &= ~fields.any_term(indels & ~in_frame, lambda text: so.breaks_frame(so.worst(text)) is False)
         self._frequency = fields.frequency(carried)
         self.readable = carried & (self._frequency <= 1)
+
+    def _coding_genes(self, lines: np.ndarray) -> np.ndarray:
+        """How many there are at each of these lines; 0 at the others."""
+        counts = np.zeros(len(lines), np.int64)
+        if len(at := lines.nonzero()[0]):
+            counts[at] = self.zones.coding_genes(self.block.places.take(at), self._length.take(at))
+        return counts
 
     def removed_by(self, rule: rules.Rule, lines: np.ndarray) -> np.ndarray:
         for name in rule.when:
@@ -129,11 +139,11 @@ class BlockConditions:
 
     def mild(self, lines: np.ndarray) -> np.ndarray:
         fields = self.fields
-        lines = lines & fields.annotated & (self._coding_genes < 2)
+        lines = lines & fields.annotated
         lines &= ~fields.any_term(lines, lambda text: (so.worst(text) or so.UNKNOWN) in rules.ANY_RARE)
         lines = self._undisputed(lines)
-        coding = lines & (self._coding_genes > 0)  # the gene model adds a gene there, unless the annotation has one
-        return lines & (~coding | fields.any_term(coding, lambda text: so.worst(text) in so.SILENT))
+        genes = self._coding_genes(lines)  # the gene model adds a gene there, unless the annotation has one
+        return lines & ((genes == 0) | fields.any_term(genes == 1, lambda text: so.worst(text) in so.SILENT))
 
     def intergenic(self, lines: np.ndarray) -> np.ndarray:
         return np.zeros_like(lines)  # `far_from_exons` takes nearly all of them, for less

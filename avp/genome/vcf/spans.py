@@ -8,11 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-TAB, NEWLINE, COMMA, DOT, SEMICOLON, EQUALS, BAR, ZERO = b"\t\n,.;=|0"
+from avp.genome.vcf.bars import Bars
+
+TAB, NEWLINE, COMMA, DOT, SEMICOLON, EQUALS, ZERO = b"\t\n,.;=0"
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 LONGEST_COMPARED = 24
 PADDING = bytes(LONGEST_COMPARED + 8)  # so that a word can be read at any place
-_BACK = np.arange(1, 10)[:, None]
 _TENS = np.array([float(10**power) for power in range(10)])
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 
@@ -29,38 +30,39 @@ class Spans(NamedTuple):
         return self if len(at) == len(chosen) else Spans(self.line.take(at), self.start.take(at), self.end.take(at))
 
 
+NO_SPANS = Spans(*np.zeros((3, 0), np.int64))
+
+
 class Lines:
     """`regular` is False if a line hasn't the header's number of columns; nothing else may be asked then."""
 
     def __init__(self, block: bytes, columns: int) -> None:
-        self.text = block + PADDING
+        self.text = b"".join((block, PADDING))  # unlike +, this lets other threads run
         self.bytes = np.frombuffer(self.text, np.uint8)
         self.words = np.ndarray(len(self.text) - 7, "<u8", self.text, strides=1)  # the 8 bytes from each place
-        body = self.bytes[: len(block)]
-        marked = body <= NEWLINE
-        for mark in (COMMA, SEMICOLON, BAR):
-            marked |= body == mark
-        self.marks = marked.nonzero()[0]
-        self._kinds = self.bytes.take(self.marks)
-        self._stops = np.flatnonzero((self._kinds <= NEWLINE) | (self._kinds == SEMICOLON))  # among the marks
-        kinds = self._kinds.take(self._stops)
-        tabs = np.flatnonzero(kinds <= NEWLINE)  # among the stops
-        self.regular = _is_grid(kinds.take(tabs), columns)
+        self._marks = _marks(self.bytes[: len(block)])
+        self._kinds = self.bytes.take(self._marks)
+        tabs = (self._kinds <= NEWLINE).nonzero()[0]  # among the marks
+        self.regular = _is_grid(self._kinds, tabs, columns)
         if self.regular:
             self._tabs = tabs.reshape(-1, columns)
-            self._by_initial: dict[int, np.ndarray] = {}  # the stops that each letter follows
             self.count = len(self._tabs)
             self._lines = np.arange(self.count)
-            self._places = self.marks.take(self._stops)
-            self._edges = self._places.take(self._tabs.T)  # where each column ends, on each line
+            self._edges = self._marks.take(self._tabs).T.copy()  # where each column ends, on each line
             self.ends = self._edges[-1] + 1
-            self.starts = np.append(0, self.ends[:-1])
+            self.starts = np.concatenate(([0], self.ends[:-1]))
+            self._by_initial: dict[int, np.ndarray] = {}  # the borders that each letter follows
+            self._columns = {CHROM: Spans(self._lines, self.starts, self._edges[CHROM])}
 
     def column(self, index: int) -> Spans:
-        return Spans(self._lines, self._edges[index - 1] + 1 if index else self.starts, self._edges[index])
+        if index not in self._columns:
+            self._columns[index] = Spans(self._lines, self._edges[index - 1] + 1, self._edges[index])
+        return self._columns[index]
 
     def lines(self, chosen: np.ndarray) -> bytes:
-        return b"".join(self.texts(Spans(self._lines, self.starts, self.ends).where(chosen)))
+        """Neighbours are cut out as one."""
+        edges = np.concatenate((chosen[:1], chosen[1:] != chosen[:-1], chosen[-1:])).nonzero()[0]
+        return b"".join(self.texts(Spans(edges[::2], self.starts[edges[::2]], self.ends[edges[1::2] - 1])))
 
     def texts(self, spans: Spans) -> list[bytes]:
         text = self.text
@@ -74,40 +76,39 @@ class Lines:
 
     def filled(self, spans: Spans) -> Spans:
         """The spans that are neither empty nor a dot."""
-        return spans.where(spans.end - spans.start > (self.bytes.take(spans.start) == DOT))
+        spans = spans.where(spans.start < spans.end)
+        return spans.where((spans.end - spans.start > 1) | (self.bytes.take(spans.start) != DOT))
 
     def any(self, spans: Spans, test: Callable[[str], object]) -> np.ndarray:
         """The lines with a span that passes the test, which sees each distinct text once."""
         if not len(spans.line):
             return np.zeros(self.count, bool)
-        changes = self._changes(spans)
+        changes = self.changes(spans)
         texts = self.texts(spans.where(changes))
         if not (passing := {text for text in set(texts) if test(text.decode(errors="replace"))}):
             return np.zeros(self.count, bool)
         found = np.fromiter(map(passing.__contains__, texts), bool, len(texts))
         return self.having(spans.line[found.take(changes.cumsum() - 1)])
 
-    def _changes(self, spans: Spans) -> np.ndarray:
+    def changes(self, spans: Spans) -> np.ndarray:
         """The spans whose text may not be that of the one before."""
         length = spans.end - spans.start
-        changes = length > LONGEST_COMPARED
+        changes = length >= LONGEST_COMPARED
         changes[0] = True
-        changes[1:] |= length[1:] != length[:-1]
         for offset in range(0, min(length.max(), LONGEST_COMPARED), 8):
-            words = self.words[spans.start + offset] & _MASKS.take(length - offset, mode="clip")
+            words = self.words[offset:][spans.start] & _MASKS.take(length - offset, mode="clip")
             changes[1:] |= words[1:] != words[:-1]
         return changes
 
-    def characters(self, spans: Spans, count: int) -> np.ndarray:
-        """The first bytes from each span's start, whether or not they are within it: one row for each."""
-        return np.ascontiguousarray(self.words[spans.start].view(np.uint8).reshape(-1, 8).T[:count])
+    def characters(self, spans: Spans, count: int) -> list[np.ndarray]:
+        """The first bytes from each span's start, whether or not they are within it: one array for each."""
+        return [self.bytes[offset:].take(spans.start) for offset in range(count)]
 
     def by_runs(self, column: int, value: Callable[[str], int]) -> np.ndarray:
         """A number for each line's text in a column that seldom changes."""
-        spans = self.column(column)
-        changes = self._changes(spans)
-        values = [value(text.decode(errors="replace")) for text in self.texts(spans.where(changes))]
-        return np.repeat(np.array(values, np.int64), np.diff(changes.nonzero()[0], append=self.count))
+        runs = (spans := self.column(column)).where(self.changes(spans))
+        values = np.array([value(text.decode(errors="replace")) for text in self.texts(runs)], np.int64)
+        return values.repeat(np.concatenate((runs.line[1:], [self.count])) - runs.line)
 
     def positions(self) -> np.ndarray:
         return self.integers(self.column(POS))
@@ -115,87 +116,118 @@ class Lines:
     def integers(self, spans: Spans) -> np.ndarray:
         """Each span's number, or -1 where it isn't one to nine digits."""
         length = spans.end - spans.start
-        back = _BACK[: max(1, length.max(initial=1))]
-        digits = (self.bytes.take(spans.end - back, mode="clip") - np.uint8(ZERO)) * (back <= length)
-        valid = (digits.max(0, initial=0) < 10) & (length > 0) & (length <= len(_BACK))
-        return np.where(valid, (_TENS[: len(back)] @ digits).astype(np.int64), -1)
+        nine = length == 9
+        ninth = (self.bytes.take(spans.start) - np.uint8(ZERO)) * nine
+        rest = length - nine
+        # The last eight digits are the bytes of one word. They are added up in twos, fours and eights.
+        digits = (self.words[spans.start + nine] ^ 0x3030303030303030) << (64 - 8 * rest).view(np.uint64)
+        invalid = ((digits + 0x7676767676767676) | digits) & 0x8080808080808080 != 0
+        digits = (digits * (10 << 8 | 1) >> 8) & 0x00FF00FF00FF00FF
+        digits = (digits * (100 << 16 | 1) >> 16) & 0x0000FFFF0000FFFF
+        values = (digits * (10_000 << 32 | 1) >> 32).view(np.int64) + ninth.astype(np.int64) * 10**8
+        values[invalid | (ninth > 9) | (rest < 1) | (rest > 8)] = -1
+        return values
 
     def fractions(self, spans: Spans) -> np.ndarray:
         """Each span's number, exactly as `float` reads it, or infinity where it isn't a plain one from 0 to 1."""
         line, start, end = spans
-        decimals = self.integers(Spans(line, start + 2, end))
-        values = decimals / _TENS.take(end - start - 2, mode="clip")
-        others = (decimals < 0) | (self.bytes.take(start) != ZERO) | (self.bytes.take(start + 1) != DOT)
-        if others.any():
-            values[others] = list(map(_fraction, self.texts(spans.where(others))))
+        zero, dot = self.characters(spans, 2)
+        decimals = self.integers(Spans(line, after := start + 2, end))
+        values = decimals / _TENS.take(end - after, mode="clip")
+        if len(others := ((decimals < 0) | (zero != ZERO) | (dot != DOT)).nonzero()[0]):
+            values[others] = list(map(_fraction, self.texts(Spans(others, start[others], end[others]))))
         return values
 
     @cached_property
-    def _initials(self) -> np.ndarray:
-        return self.bytes[1:].take(self._places)
+    def _borders(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """The marks on either side of INFO's items, the place after each, and the letter there."""
+        is_border = self._kinds == SEMICOLON
+        is_border[self._tabs[:, FILTER]] = is_border[self._tabs[:, INFO]] = True
+        borders = is_border.nonzero()[0]
+        starts = self._marks.take(borders) + 1
+        return borders, starts, self.bytes.take(starts)
 
     def _items(self, key: str) -> tuple[Spans, np.ndarray]:
-        """Every KEY=value or bare KEY in INFO, and the stop before each."""
-        name = key.encode()
-        if (stops := self._by_initial.get(name[0])) is None:
-            stops = self._by_initial[name[0]] = (self._initials == name[0]).nonzero()[0]
+        """Every KEY=value or bare KEY in INFO, and the border before each."""
+        name, (_, starts, initials) = key.encode(), self._borders
+        if (items := self._by_initial.get(name[0])) is None:
+            items = self._by_initial[name[0]] = (initials == name[0]).nonzero()[0]
         for offset in range(0, len(name), 8):
-            if len(stops):
-                stops = stops[_starts_with(self.words[self._places[stops] + 1 + offset], name[offset : offset + 8])]
-        if not len(stops):
-            return Spans(stops, stops, stops), stops
-        first, last = self._tabs[:, FILTER], self._tabs[:, INFO]
-        if len(stops) == self.count and ((first <= stops) & (stops < last)).all():
+            if len(items):
+                items = items[_starts_with(self.words[offset:][starts.take(items)], name[offset : offset + 8])]
+        if not len(items):
+            return NO_SPANS, items
+        start, first, last = starts.take(items), self._edges[FILTER], self._edges[INFO]
+        if len(items) == self.count and ((first < start) & (start < last)).all():
             line = self._lines
         else:
-            line = np.searchsorted(last, stops, "right").clip(max=self.count - 1)
-            inside = (first[line] <= stops) & (stops < last[line])
-            stops, line = stops[inside], line[inside]
-        after, end = self._places[stops] + 1 + len(name), self._places[stops + 1]
+            line = last[:-1].searchsorted(start)
+            inside = ((first.take(line) < start) & (start < last.take(line))).nonzero()[0]
+            items, line, start = items.take(inside), line.take(inside), start.take(inside)
+        after, end = start + len(name), starts[1:].take(items) - 1
         whole = (after == end) | (self.bytes.take(after) == EQUALS)
-        return Spans(line, np.minimum(after + 1, end), end).where(whole), stops[whole]
+        return Spans(line, np.minimum(after + 1, end), end).where(whole), items[whole]
 
     def values(self, key: str) -> Spans:
         return self._items(key)[0]
 
+    @cached_property
+    def _bars(self) -> Bars:
+        return Bars(self.bytes)
+
     def entries(self, key: str) -> EntrySpans:
         """The comma-separated entries of an annotation such as CSQ."""
-        (line, start, _), stops = self._items(key)
-        first, last = self._stops[stops], self._stops[stops + 1]  # among the marks
-        commas = np.append(np.flatnonzero(self._kinds == COMMA), len(self.marks))
-        next_comma = np.searchsorted(commas, first)
-        count = np.searchsorted(commas, last) - next_comma + 1
-        heads = np.cumsum(count) - count
-        owner = np.repeat(np.arange(len(count)), count)
-        ending = np.arange(len(owner)) + (next_comma - heads)[owner]
-        before = commas[ending - 1]
-        before[heads] = first
-        starts = self.marks[before] + 1
+        (line, start, _), items = self._items(key)
+        borders = self._borders[0]
+        first = borders.take(items)
+        count = borders[1:].take(items) - first  # only commas are marked within an item
+        heads, before = count.cumsum() - count, ranges(first, count)
+        starts = self._marks.take(before) + 1
         starts[heads] = start
-        return EntrySpans(
-            self.marks, line[owner], heads, heads[owner], starts, before, np.minimum(commas[ending], last[owner])
-        )
+        return EntrySpans(Spans(line.repeat(count), starts, self._marks[1:].take(before)), heads, count, self._bars)
 
 
-class EntrySpans(NamedTuple):
-    marks: np.ndarray
-    line: np.ndarray
-    heads: np.ndarray  # the first entry of each annotation
-    head: np.ndarray  # the same, for each entry
-    start: np.ndarray
-    before: np.ndarray  # the marks on either side of each entry
-    after: np.ndarray
+class EntrySpans:
+    """`heads` are the first entry of each annotation, and `counts` its number of entries."""
+
+    def __init__(self, entries: Spans, heads: np.ndarray, counts: np.ndarray, bars: Bars) -> None:
+        (self.line, self._start, self._end), self.heads, self.counts = entries, heads, counts
+        self._bars, self._first_bar = bars, bars.before(self._start)
+
+    @property
+    def head(self) -> np.ndarray:
+        """For each entry, the first of its annotation."""
+        return self.heads.repeat(self.counts)
+
+    def of(self, annotations: np.ndarray) -> np.ndarray:
+        """The entries of the chosen annotations."""
+        at = annotations.nonzero()[0]
+        return at if len(self.heads) == len(self.line) else ranges(self.heads.take(at), self.counts.take(at))
 
     def widths(self) -> np.ndarray:
         """The number of columns in each entry."""
-        return self.after - self.before
+        return self._bars.before(self._end) - self._first_bar + 1
 
     def column(self, index: int, chosen: np.ndarray | slice = slice(None)) -> Spans:
         """A column of the chosen entries; empty where an entry is too short."""
-        before, after = self.before[chosen] + index, self.after[chosen]
-        end = self.marks.take(np.minimum(before + 1, after))
-        start = np.minimum(self.marks.take(np.minimum(before, after)) + 1, end) if index else self.start[chosen]
+        closing = self._first_bar[chosen] + index
+        end = np.minimum(self._bars.places(closing), self._end[chosen])
+        start = np.minimum(self._bars.places(closing - 1) + 1, end) if index else self._start[chosen]
         return Spans(self.line[chosen], start, end)
+
+
+def _marks(text: np.ndarray) -> np.ndarray:
+    """The places of the tabs, newlines, other control characters, commas and semicolons."""
+    marked = text <= NEWLINE
+    marked |= text == COMMA
+    marked |= text == SEMICOLON
+    return marked.nonzero()[0]
+
+
+def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """The numbers of each range, one range after the other."""
+    shifts = (starts + lengths - lengths.cumsum()).repeat(lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def byte_table(characters: bytes) -> np.ndarray:
@@ -217,18 +249,19 @@ def _fraction(text: bytes) -> float:
     return value if 0 <= value <= 1 else np.inf
 
 
-def _is_grid(separators: np.ndarray, columns: int) -> bool:
-    if not len(separators) or len(separators) % columns:
+def _is_grid(text: np.ndarray, separators: np.ndarray, columns: int) -> bool:
+    """Whether, of the text's control characters, each row of `columns` ends in a newline, and all others are tabs."""
+    lines, spare = divmod(len(separators), columns)
+    if spare or not lines or np.count_nonzero(text == TAB) != len(separators) - lines:
         return False
-    lines = len(separators) // columns
-    return bool((separators[columns - 1 :: columns] == NEWLINE).all()) and np.count_nonzero(separators != TAB) == lines
+    return bool((text.take(separators[columns - 1 :: columns]) == NEWLINE).all())
 
 
 def cut_columns(block: bytes, columns: int, kept: list[int]) -> bytes | None:
     """The lines with only the fixed columns and the kept samples; None if they aren't regular."""
     body = np.frombuffer(block, np.uint8)
     places = np.flatnonzero(body <= NEWLINE)
-    if not _is_grid(body.take(places), columns):
+    if not _is_grid(body, places, columns):
         return None
     grid = places.reshape(-1, columns)
     starts = [np.append(0, grid[:-1, -1] + 1), *(grid[:, column - 1] + 1 for column in kept)]
