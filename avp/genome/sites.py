@@ -6,10 +6,9 @@ import itertools
 import re
 from collections.abc import Iterable
 from functools import cache, lru_cache
-from importlib.resources import files
 from operator import attrgetter
-from pathlib import Path
 
+from avp.assets import asset_folder
 from avp.files import read_table
 from avp.knowledge.genes import CHROMOSOMES
 from avp.records.case import Build
@@ -70,7 +69,7 @@ def on_sex_chromosome(chrom: str, pos: int, build: Build) -> bool:
 def known_alleles(build: Build) -> dict[Site, bool]:
     """Pathogenic alleles that the filter would take for too common, and whether each is an exception to BA1."""
     alleles = {}
-    for _, row in read_table(Path(str(files("avp.assets.features") / "known_alleles.tsv")), ["grch37", "grch38"]):
+    for _, row in read_table(asset_folder("features") / "known_alleles.tsv", ["grch37", "grch38"]):
         if key := row[build.lower()]:
             chrom, pos, ref, alt = key.split("-")
             alleles[chrom, int(pos), ref, alt] = row["ba1_exception"] == "yes"

@@ -177,7 +177,8 @@ def _add_population(candidates: list[Candidate], values: Values, populations: li
     absent = np.full(len(candidates), np.nan)
     overall, popmax, highest = (values.get(name, absent) for name in FREQUENCIES)
     frequency = np.where(np.isnan(overall), popmax, overall)  # seen in some population, so not novel
-    for place in np.flatnonzero(np.isnan(frequency) & (FOUNDER_RANGE[0] < highest) & (highest <= FOUNDER_RANGE[1])):
+    founders = np.isnan(frequency) & (FOUNDER_RANGE[0] < highest) & (highest <= FOUNDER_RANGE[1])
+    for place in np.flatnonzero(founders).tolist():
         names = "&".join(column.texts[place] for column in populations if column.texts[place] not in MISSING)
         if not _OUTBRED.search(names):
             candidates[place].frequency_in_doubt = True

@@ -8,10 +8,10 @@ import tomllib
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache, lru_cache
-from importlib.resources import files
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from avp.assets import asset_folder
 from avp.files import read_text
 from avp.genome.vcf.file import VcfFile
 from avp.genome.vcf.records import Definition, attributes
@@ -249,7 +249,7 @@ def _pattern(name: str) -> re.Pattern[str]:
 
 @cache
 def _shipped(name: str) -> FieldMap:
-    return _field_map(tomllib.loads((files("avp.assets.features") / "dialects" / f"{name}.toml").read_text("utf-8")))
+    return _field_map(tomllib.loads((asset_folder("features") / "dialects" / f"{name}.toml").read_text("utf-8")))
 
 
 def read_field_map(path: Path) -> FieldMap:

@@ -161,7 +161,7 @@ class Alleles:
 
     def structural(self) -> np.ndarray:
         found = self.records.symbolic[self.record] | self.having("SVTYPE", *REPEAT_KEYS)
-        found[found] = [is_structural(self.parsed(place)) for place in np.flatnonzero(found)]
+        found[found] = [is_structural(self.parsed(place)) for place in np.flatnonzero(found).tolist()]
         return found
 
     def calls(self, sample: int) -> list[Call]:

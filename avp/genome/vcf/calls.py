@@ -71,7 +71,7 @@ def _genotype(text: str, allele: int, alleles: int) -> tuple[int | None, int, bo
 def _reads(values: dict[str, str], allele: int) -> tuple[int | None, int | None]:
     """The reads with the allele, and those with any allele."""
     if "," in (text := values.get("AD", "")):
-        counts = [int(item) if item.isdecimal() and len(item) < 10 else None for item in text.split(",")]
+        counts = list(map(_count, text.split(",")))
         if allele < len(counts) and counts[allele] is not None:
             return counts[allele], sum(filter(None, counts))
     # freebayes, Platypus, samtools and VarScan count the alternate alleles apart from the total.
@@ -93,5 +93,6 @@ def _of_allele(text: str | None, allele: int) -> str:
     return items[allele - 1] if allele <= len(items) else ""
 
 
+@lru_cache(maxsize=4096)
 def _count(text: str | None) -> int | None:
     return int(text) if text and text.isdecimal() and len(text) < 10 else None

@@ -45,7 +45,7 @@ class Texts:
         own, newlines = self._joined
         start, end = newlines - self.lengths, newlines.copy()
         start[places], end[places] = len(own) + np.append(0, ends[:-1] + 1), len(own) + ends
-        return Texts(b"".join([own, added, bytes(COMPARED)]), start, end)
+        return Texts(b"".join([own.data, added, bytes(COMPARED)]), start, end)
 
     @cached_property
     def _joined(self) -> tuple[np.ndarray, np.ndarray]:
