@@ -121,8 +121,8 @@ def test_a_named_gene_without_a_disease_comes_first(matcher, knowledge):
     ],
 )
 def test_the_findings_choose_among_a_genes_diseases(matcher, findings, symbol, disease):
-    genes = np.array([matcher.knowledge.genes.index[symbol]])
-    best, _ = matcher.best_links(genes, matcher.match(patient(*findings)).link_choice)
+    links = np.flatnonzero(matcher.likelihood.link_gene == matcher.knowledge.genes.index[symbol])
+    best = links[[matcher.match(patient(*findings)).link_choice[links].argmax()]]
     assert matcher.knowledge.diseases.link_shown[best].tolist() == [link(matcher, symbol, disease)]
 
 

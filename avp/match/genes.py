@@ -144,14 +144,6 @@ class GeneMatcher:
         shown = diseases.link_shown[diseases.of_gene.starts[gene] : diseases.of_gene.starts[gene + 1]]
         return diseases.of_gene[gene][shown == diseases.link_shown[link]].tolist()
 
-    def best_links(self, genes: np.ndarray, link_weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """For each of these genes, its heaviest link (-1 if it has no disease) and its links' total weight."""
-        owner, links = self.knowledge.diseases.of_gene.places(genes)
-        order = np.argsort(link_weights[links], kind="stable")
-        best = np.full(len(genes), -1)
-        best[owner[order]] = links[order]  # the last assignment stands
-        return best, np.bincount(owner, link_weights[links], len(genes))
-
     def unexplained(self, phenotype: Phenotype, link: int) -> Phenotype:
         """What is left for a second diagnosis: the findings that no entry for this link's disease has, and the names
         of other genes' diseases. The note's words are left out, since most of them tell of the first."""

@@ -17,7 +17,7 @@ def disease_sizes(knowledge: Knowledge, likelihood: Likelihood) -> Sizes:
     diseases = knowledge.diseases
     return {
         "disease_findings": np.log1p(likelihood.profiles["below"].length),
-        "orphanet": np.array([not name.startswith("OMIM") for name in diseases.ids], np.float32),
+        "orphanet": (np.array(diseases.ids, "U4") != "OMIM").astype(np.float32),
         "genes_of_disease": np.log(diseases.genes.lengths.clip(1)),
     }
 
