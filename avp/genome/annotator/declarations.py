@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+
+import numpy as np
 
 from avp.genome.formats.vcf_lines import info_line
 from avp.genome.vcf.records import Header, attributes
+from avp.genome.vcf.spans import FILTER, FORMAT, INFO, Lines
 
 # Older callers declare these as lists of any length, and bcftools would not split them with the alleles.
 FORMATS = {
@@ -16,23 +19,30 @@ FORMATS = {
     "GT": "Number=1,Type=String",
     "PL": "Number=G,Type=Integer",
 }
-_VALUES = re.compile(r"=[^;\n]*+")
+_VALUES = re.compile(rb"=[^;\n]*+")
 
 Seen = dict[str, dict[str, bool]]  # kind of header line -> id -> whether it has a value
 
 
-def note_ids(
-    seen: Seen, names: Sequence[str], filters: Sequence[str], infos: Sequence[str], formats: Sequence[str] = ()
-) -> None:
-    """Those in some records' CHROM, FILTER, INFO and FORMAT."""
-    seen["contig"] |= dict.fromkeys(names, True)
-    for kind, texts, separator in (("FILTER", filters, ";"), ("FORMAT", formats, ":")):
-        for text in dict.fromkeys(texts):
-            seen[kind] |= dict.fromkeys(text.split(separator), True)
-    shapes = dict.fromkeys(_VALUES.sub("=", "\n".join(dict.fromkeys(infos))).split("\n"))
-    for item in dict.fromkeys(";".join(shapes).split(";")):
+def note_ids(seen: Seen, table: Lines, chosen: np.ndarray, has_samples: bool) -> None:
+    """Those in the chosen records' FILTER, INFO and FORMAT."""
+    for kind, column, separator in (("FILTER", FILTER, ";"), ("FORMAT", FORMAT, ":"))[: 1 + has_samples]:
+        texts, numbers = numbered(table, column)
+        numbers = numbers[chosen]
+        for number in dict.fromkeys(numbers[np.diff(numbers, prepend=-1) != 0].tolist()):
+            seen[kind] |= dict.fromkeys(texts[number].split(separator), True)
+    infos = b"\n".join(table.texts(table.filled(table.column(INFO).where(chosen))))
+    shapes = dict.fromkeys(_VALUES.sub(b"=", infos).split(b"\n"))
+    for item in dict.fromkeys(b";".join(shapes).decode().split(";")):
         key = item.removesuffix("=")
         seen["INFO"][key] = key != item or seen["INFO"].get(key, False)
+
+
+def numbered(table: Lines, column: int) -> tuple[list[str], np.ndarray]:
+    """A column's distinct texts, and the number of each record's among them."""
+    texts: dict[str, int] = {}
+    numbers = table.by_runs(column, lambda text: texts.setdefault(text, len(texts)))
+    return list(texts), numbers
 
 
 def declarations(header: Header, seen: Seen, lengths: dict[str, int], dropped: set[str]) -> Iterator[str]:

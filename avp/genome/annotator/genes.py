@@ -28,6 +28,11 @@ def part_of(chrom: str) -> str:
     return MITOCHONDRIAL if chrom == "M" else NUCLEAR
 
 
+def renamed(lines: bytes, name: bytes, own: bytes) -> bytes:
+    """Lines on one sequence, under the FASTA's own name for it."""
+    return lines if name == own else (b"\n" + lines).replace(b"\n%b\t" % name, b"\n%b\t" % own)[1:]
+
+
 @dataclass
 class GeneFiles:
     """A folder that `write_genes` has filled."""
@@ -57,7 +62,7 @@ class GeneFiles:
         for spool in self.parts.values():
             for chrom, spans in spool.places.items():
                 found = Features(spool.texts(spans))
-                self.ends[chrom], self.bounds[chrom] = found.end, found.bounds()
+                self.ends[chrom], self.bounds[chrom] = found.end, found.bounds(spool.texts(spans))
                 has_genes |= bool(found.names)
         if names and not has_genes:
             some = ", ".join(list(names.values())[:3])
@@ -79,9 +84,7 @@ def write_genes(gff: Path, names: Mapping[str, str], folder: Path) -> GeneFiles:
             if b";gene_type=" in text:
                 text = _GENCODE_EXTRA.sub(b"", text.replace(b"###\n", b""))
                 text = text.replace(b";gene_name=", b";Name=").replace(b";transcript_type=", b";biotype=")
-            if name != (own := names[chrom].encode()):
-                text = (b"\n" + text).replace(b"\n%b\t" % name, b"\n%b\t" % own)[1:]
-            spools[part].add(chrom, text, streams[part])
+            spools[part].add(chrom, renamed(text, name, names[chrom].encode()), streams[part])
     return GeneFiles(spools)
 
 

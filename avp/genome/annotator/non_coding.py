@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 
 Bounds = dict[str, list[int]]  # gene -> start, end, start, end...; an end is the first base after the exon
 
+COMMA = ord(",")  # between the transcripts that share an exon
 _NAMED = re.compile(rb"\n[^\t\n]*+\t[^\t]*+\t(?!exon|CDS|five_|three_|biol)\w++\t\d++\t(\d++)\t[^\t]*+\t.\t.\t(.*)")
 _ATTRIBUTE = re.compile(rb";(ID|Parent|Name|biotype)=([^;]*+)")
 _EXON = re.compile(rb"\texon\t(\d++)\t(\d++)\t.*?Parent=([^;\n]*+)")
@@ -21,8 +22,6 @@ class Features:
         self.end = 0
         self.names: dict[bytes, bytes] = {}  # of genes, by id
         self._genes: dict[bytes, bytes] = {}  # of non-coding transcripts
-        self._coding: set[bytes] = set()
-        self._exons: list[tuple[bytes, bytes, bytes]] = []
         for text in texts:
             self._note(text)
 
@@ -34,21 +33,18 @@ class Features:
                 continue
             if b"Parent" not in about:
                 self.names[own] = about.get(b"Name") or own.removeprefix(b"gene:")
-            elif about.get(b"biotype") in (b"protein_coding", b"nonsense_mediated_decay"):
-                self._coding.add(own)
-            else:
+            elif about.get(b"biotype") not in (b"protein_coding", b"nonsense_mediated_decay"):
                 self._genes[own] = about[b"Parent"]
-        self._exons += [exon for exon in _EXON.findall(text) if exon[2] not in self._coding]
 
-    def bounds(self) -> Bounds:
-        by_parents = collections.defaultdict(list)
-        for start, end, parents in self._exons:
-            by_parents[parents].append((start, end))
-        spans: dict[bytes, set[tuple[bytes, bytes]]] = collections.defaultdict(set)
-        for parents, exons in by_parents.items():
-            for transcript in parents.split(b","):
-                if name := self.names.get(self._genes.get(transcript, b"")):
-                    spans[name].update(exons)
+    def bounds(self, texts: Iterable[bytes]) -> Bounds:
+        """`texts` are the same lines again."""
+        names = {transcript: name for transcript, gene in self._genes.items() if (name := self.names.get(gene))}
+        spans = collections.defaultdict(set)
+        for text in texts if names else ():
+            for start, end, parents in [exon for exon in _EXON.findall(text) if exon[2] in names or COMMA in exon[2]]:
+                for transcript in parents.split(b","):
+                    if transcript in names:
+                        spans[names[transcript]].add((start, end))
         return {name.decode(errors="replace"): _merged(exons) for name, exons in spans.items()}
 
 

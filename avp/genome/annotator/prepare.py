@@ -4,22 +4,24 @@ from __future__ import annotations
 
 import collections
 import contextlib
-import itertools
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import IO
 
-from avp.genome.annotator.declarations import Seen, declarations, note_ids
-from avp.genome.annotator.genes import part_of
+import numpy as np
+
+from avp.genome.annotator.declarations import Seen, declarations, note_ids, numbered
+from avp.genome.annotator.genes import part_of, renamed
 from avp.genome.annotator.reference import Fasta, Reference
 from avp.genome.annotator.spool import Spool
 from avp.genome.builds import build_of
 from avp.genome.sites import chromosome
 from avp.genome.structural.repeats import is_repeat
 from avp.genome.vcf.file import VcfFile
-from avp.genome.vcf.records import COLUMNS, NO_ALLELE, REPEAT_KEYS, Record, attributes, is_structural, lines_of
+from avp.genome.vcf.records import COLUMNS, NO_ALLELE, REPEAT_KEYS, attributes, is_structural, lines_of
+from avp.genome.vcf.spans import ALT, CHROM, POS, REF, Lines, byte_table
 from avp.records.case import Build
 from avp.records.errors import InputError
 
@@ -28,11 +30,11 @@ MOST_MISMATCHES = 0.05  # of REF against the FASTA; on another build about three
 RCRS_LENGTH = 16_569
 NO_NEED, NO_SEQUENCE = "needs no annotation", "on a sequence that the FASTA lacks"
 MISMATCH, OLD_MITOCHONDRION = "whose REF differs from the FASTA", "hg19's chrM"
-_PLAIN_BASES = re.compile("[ACGT]{1,20}")
-CHROM, POS, REF, ALT, FILTER, INFO, FORMAT = 0, 1, 3, 4, 6, 7, 8
-
-Columns = list[list[str]]  # of a block of records
-Rows = dict[str, list[int]]  # some of a block's records, by chromosome
+REASONS = "", NO_NEED, NO_SEQUENCE, MISMATCH, OLD_MITOCHONDRION  # for passing through; a record has one's number
+_PLAIN = re.compile(rb"[^\t]+\t[1-9][0-9]{0,8}\t[^\t]*\t[ACGT]{1,20}\t[ACGT]{1,20}\t")  # needs no parser
+_REPEAT_KEYS = [key.encode() for key in REPEAT_KEYS]
+_BASES = byte_table(b"ACGT")
+_NO_CONTROLS = bytes.maketrans(bytes(range(ord("\t"))), b"?" * ord("\t"))
 
 
 @dataclass
@@ -90,77 +92,82 @@ class _Sorter:
     def run(self) -> Seen:
         with self._files, self.prepared.aside.open("wb") as aside:
             for block in self.vcf.blocks():
-                if lines := self._even(lines_of(block)):
-                    self._sort(lines, aside)
+                table = Lines(block, self._width)
+                if not (table.regular and block.isascii() and (table.bytes[table.starts] > ord("#")).all()):
+                    block = self._mended(block)
+                    table = Lines(block.translate(_NO_CONTROLS), self._width)
+                if block:
+                    aside.write(self._sort(block, table))
         _report(self.reasons, self.vcf.path, self.prepared)
         return self.seen
 
-    def _even(self, lines: list[str]) -> list[str]:
-        """The lines with just the columns that are kept. One that the parser can't mend is refused."""
-        if set(map(str.count, lines, itertools.repeat("\t"))) == {self._width - 1}:
-            return lines
-        for line in lines:
-            self.vcf.parse(line)
-        return ["\t".join(line.split("\t")[: self._width]) for line in lines]
+    def _mended(self, block: bytes) -> bytes:
+        """Just the records, with just the columns that are kept. One that the parser can't mend is refused."""
+        rows = []
+        for line in lines_of(block):
+            if len(cells := line.split("\t")) != self._width:
+                self.vcf.parse(line)
+            rows.append("\t".join(cells[: self._width]) + "\n")
+        return "".join(rows).encode()
 
-    def _sort(self, lines: list[str], aside: IO[bytes]) -> None:
-        text = "\t".join(lines)
-        cells = text.split("\t")
-        columns = [cells[column :: self._width] for column in range(self._width)]
-        unusual = range(len(lines)) if any(key in text for key in REPEAT_KEYS) else _unusual(columns)
-        reasons = {row: NO_NEED for row in unusual if _needs_nothing(self.vcf.parse(lines[row]))}
-        fitting: Rows = {}
-        for chrom, rows in _by_chromosome(columns[CHROM]).items():
-            reasons |= self._obstacles(chrom, _without(rows, reasons), columns)
-            if rows := _without(rows, reasons):
-                fitting[chrom] = rows
-        others, renamed = sorted(reasons), self._rename(columns)
-        self._note(columns, fitting, others)
-        if self._drop_keys(columns) or renamed:
-            lines = list(map("\t".join, zip(*columns, strict=True)))
-        for chrom, rows in fitting.items():
-            self.reasons[""][0] += len(rows)
-            self._spool(chrom, _text(lines, rows))
-        for row in others:
-            tally = self.reasons[reasons[row]]
-            tally[0] += 1
-            tally[1] = tally[1] or f"{columns[CHROM][row]}:{int(columns[POS][row])}"
-        aside.write(_text(lines, others))
+    def _sort(self, block: bytes, table: Lines) -> bytes:
+        """Spools the records that bcftools should have, and returns the others."""
+        names, numbers = numbered(table, CHROM)
+        chroms, positions = [chromosome(name) for name in names], table.positions()
+        own = [self.fasta.names.get(chrom, name) for chrom, name in zip(chroms, names, strict=True)]
+        reasons = self._needless(block, table, positions) * REASONS.index(NO_NEED)
+        for number, chrom in enumerate(chroms):
+            rows = np.flatnonzero((numbers == number) & (reasons == 0))
+            reasons[rows] = self._obstacles(chrom, table, rows, positions[rows])
+        fitting, mitochondrial = reasons == 0, (np.array(chroms) == "M")[numbers]
+        self.seen["contig"] |= dict.fromkeys(own, True)
+        parts = fitting & ~mitochondrial, fitting & mitochondrial, ~fitting
+        for chosen in sorted(filter(np.any, parts), key=lambda chosen: int(chosen.argmax())):
+            note_ids(self.seen, table, chosen, bool(self.prepared.samples))
+        self.reasons[""][0] += np.count_nonzero(fitting)
+        for number in np.flatnonzero(np.bincount(numbers[fitting])):
+            text = self._cut(block, table, fitting & (numbers == number))
+            self._spool(chroms[number], renamed(text, names[number].encode(), own[number].encode()))
+        others = self._cut(block, table, ~fitting).split(b"\n")[:-1]
+        return b"".join(map(self._set_aside, others, [own[n] for n in numbers[~fitting]], reasons[~fitting].tolist()))
 
-    def _obstacles(self, chrom: str, rows: list[int], columns: Columns) -> dict[int, str]:
-        """Why bcftools should not have some of one chromosome's small variants."""
-        if chrom not in self.fasta.names:
-            return dict.fromkeys(rows, NO_SEQUENCE)
+    def _needless(self, block: bytes, table: Lines, positions: np.ndarray) -> np.ndarray:
+        """The records without a small variant. Only those that may be such, or malformed, are parsed."""
+        has_repeats = any(key in block for key in _REPEAT_KEYS)
+        named = table.column(CHROM).end > table.starts
+        snvs = named & (positions > 0) & _is_one_base(table, REF) & _is_one_base(table, ALT)
+        rows = np.flatnonzero(~snvs | has_repeats)
+        needless = np.zeros(table.count, bool)
+        for row, start, end in zip(rows.tolist(), table.starts[rows].tolist(), table.ends[rows].tolist(), strict=True):
+            if has_repeats or not _PLAIN.match(block, start, end):
+                record = self.vcf.parse(block[start : end - 1].decode())
+                needless[row] = NO_ALLELE.issuperset(record.alts) or is_structural(record) or is_repeat(record)
+        return needless
+
+    def _obstacles(self, chrom: str, table: Lines, rows: np.ndarray, positions: np.ndarray) -> np.ndarray | int:
+        """Why bcftools should not have each of one chromosome's small variants."""
+        if not (name := self.fasta.names.get(chrom)):
+            return REASONS.index(NO_SEQUENCE)
         if chrom == "M" and self._old_mitochondrion:
-            return dict.fromkeys(rows, OLD_MITOCHONDRION)
-        alleles = zip(rows, map(int, _at(columns[POS], rows)), _at(columns[REF], rows), strict=True)
-        return dict.fromkeys(self.fasta.misfits(self.fasta.names[chrom], alleles), MISMATCH)
+            return REASONS.index(OLD_MITOCHONDRION)
+        refs = table.column(REF)
+        same = self.fasta.bases_at(name, positions.clip(1)) == table.bytes[refs.start[rows]]
+        misfits = ~same | (positions < 1) | (refs.end[rows] - refs.start[rows] != 1)
+        doubtful = table.having(rows[misfits])
+        alleles = zip(table.texts(table.column(POS).where(doubtful)), table.texts(refs.where(doubtful)), strict=True)
+        misfits[misfits.copy()] = [not self.fasta.has(name, int(pos), ref.decode()) for pos, ref in alleles]
+        return misfits * REASONS.index(MISMATCH)
 
-    def _rename(self, columns: Columns) -> bool:
-        """Gives CHROM the FASTA's names. Whether any differed."""
-        names = {name: self.fasta.names.get(chromosome(name), name) for name in set(columns[CHROM])}
-        if differ := any(name != own for name, own in names.items()):
-            columns[CHROM] = [names[name] for name in columns[CHROM]]
-        return differ
-
-    def _note(self, columns: Columns, fitting: Rows, others: list[int]) -> None:
-        """Part by part, which is the order that undeclared ids get in the header."""
-        parts: dict[str, list[int]] = {"aside": others}
-        for chrom, rows in fitting.items():
-            parts.setdefault(part_of(chrom), []).extend(rows)
-        with_ids = [columns[CHROM], *columns[FILTER : FORMAT + 1]]
-        for rows in sorted(map(sorted, filter(None, parts.values()))):
-            note_ids(self.seen, *(_at(column, rows) for column in with_ids))
-
-    def _drop_keys(self, columns: Columns) -> bool:
-        """Whether there may have been any."""
+    def _cut(self, block: bytes, table: Lines, chosen: np.ndarray) -> bytes:
+        """The chosen records, less the dropped keys."""
+        edges = np.append(table.starts, len(block))[np.diff(chosen, prepend=False, append=False)].tolist()
+        text = b"".join([block[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)])
         if self.dropped.isdisjoint(self.seen["INFO"]):
-            return False
-        columns[INFO] = [
-            ";".join([item for item in info.split(";") if item.partition("=")[0] not in self.dropped]) or "."
-            for info in columns[INFO]
-        ]
-        return True
+            return text
+        rows = [line.split("\t", 8) for line in lines_of(text)]
+        for row in rows:
+            row[7] = ";".join(i for i in row[7].split(";") if i.partition("=")[0] not in self.dropped) or "."
+        return "".join(["\t".join(row) + "\n" for row in rows]).encode()
 
     def _spool(self, chrom: str, text: bytes) -> None:
         prepared, part = self.prepared, part_of(chrom)
@@ -170,48 +177,17 @@ class _Sorter:
         prepared.parts[part].add(chrom, text, self._streams[part])
         prepared.used[chrom] = self.fasta.names[chrom]
 
-
-def _unusual(columns: Columns) -> Iterable[int]:
-    """The records that need the parser. Most have a short run of bases for REF and for ALT."""
-    positions = columns[POS]
-    digits = "".join(positions)
-    if not (
-        digits.isascii() and digits.isdigit() and set(map(len, positions)) <= set(range(1, 10)) and all(columns[CHROM])
-    ):
-        return range(len(positions))
-    if not (odd := {bases for bases in {*columns[REF], *columns[ALT]} if not _PLAIN_BASES.fullmatch(bases)}):
-        return ()
-    return [
-        row for row, (ref, alt) in enumerate(zip(columns[REF], columns[ALT], strict=True)) if alt in odd or ref in odd
-    ]
+    def _set_aside(self, line: bytes, name: str, reason: int) -> bytes:
+        _, pos, rest = line.split(b"\t", 2)
+        tally = self.reasons[REASONS[reason]]
+        tally[0] += 1
+        tally[1] = tally[1] or f"{name}:{int(pos)}"
+        return b"\t".join((name.encode(), pos, rest + b"\n"))
 
 
-def _needs_nothing(record: Record) -> bool:
-    return NO_ALLELE.issuperset(record.alts) or is_structural(record) or is_repeat(record)
-
-
-def _by_chromosome(names: list[str]) -> Rows:
-    rows: Rows = {}
-    end = 0
-    for name, run in itertools.groupby(names):
-        start, end = end, end + len(list(run))
-        rows.setdefault(chromosome(name), []).extend(range(start, end))
-    return rows
-
-
-def _without(rows: list[int], left_out: Collection[int]) -> list[int]:
-    return [row for row in rows if row not in left_out] if left_out else rows
-
-
-def _at(column: list[str], rows: list[int]) -> Sequence[str]:
-    """`rows` are in order."""
-    if rows and rows[-1] - rows[0] == len(rows) - 1:
-        return column[rows[0] : rows[-1] + 1]
-    return [column[row] for row in rows]
-
-
-def _text(lines: list[str], rows: list[int]) -> bytes:
-    return "\n".join([*_at(lines, rows), ""]).encode()
+def _is_one_base(table: Lines, column: int) -> np.ndarray:
+    _, start, end = table.column(column)
+    return (end - start == 1) & _BASES[table.bytes[start]]
 
 
 def _report(reasons: dict[str, list], path: object, prepared: Prepared) -> None:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import itertools
 import re
-from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pysam
 
 from avp.genome.builds import build_of
@@ -21,7 +21,7 @@ from avp.records.case import Build
 from avp.records.errors import InputError
 
 RECORDS_TRIED = 1000
-WINDOW = 2048  # bases, which cost little more to read than one
+NEAR, WINDOW = 1 << 12, 1 << 16  # bases: reading through such a gap costs less than a seek; the most read at once
 
 
 class Reference(NamedTuple):
@@ -50,8 +50,25 @@ class Fasta:
 
     def bases(self, name: str, pos: int, length: int = 1) -> str:
         """`name` is the FASTA's own for the sequence."""
+        return self._read(name, pos, length).upper()
+
+    def bases_at(self, name: str, positions: np.ndarray) -> np.ndarray:
+        """The base at each position from 1 on, as a byte. Past the sequence's end it is a space."""
+        steps = np.diff(positions, prepend=0)
+        firsts = np.flatnonzero((steps < 0) | (steps > NEAR) | (np.diff(positions // WINDOW, prepend=-1) != 0))
+        offsets = (positions - positions[firsts].repeat(np.diff(firsts, append=len(positions)))).tolist()
+        found: list[str] = []
+        for start, (first, end) in zip(
+            positions[firsts].tolist(), itertools.pairwise([*firsts.tolist(), len(offsets)]), strict=True
+        ):
+            length = offsets[end - 1] + 1
+            window = self._read(name, start, length).ljust(length)
+            found += [window[offset] for offset in offsets[first:end]]
+        return np.frombuffer("".join(found).encode("ascii", "replace").upper(), np.uint8)
+
+    def _read(self, name: str, pos: int, length: int) -> str:
         try:
-            return self._file.fetch(name, max(pos - 1, 0), pos - 1 + length).upper()
+            return self._file.fetch(name, max(pos - 1, 0), pos - 1 + length)
         except (OSError, ValueError):
             raise InputError(
                 f"{self.path}: it doesn't fit its index. Delete the .fai file, or copy both again."
@@ -60,16 +77,6 @@ class Fasta:
     def has(self, name: str, pos: int, ref: str) -> bool:
         bases = self.bases(name, pos, len(ref))
         return bases == ref or re.sub("[^ACGT]", "N", bases) == re.sub("[^ACGT]", "N", ref.upper())
-
-    def misfits(self, name: str, alleles: Iterable[tuple[int, int, str]]) -> Iterator[int]:
-        """Of numbered positions and REFs, the numbers of those that the sequence doesn't have."""
-        start, end, bases = 0, 0, ""
-        for number, pos, ref in alleles:
-            if not start <= pos < end:
-                start = pos - (pos - 1) % WINDOW
-                end, bases = start + WINDOW, self.bases(name, start, WINDOW)
-            if not bases.startswith(ref, pos - start) and not self.has(name, pos, ref):
-                yield number
 
 
 def stored_reference(vcf: VcfFile, stated: Build | None) -> Reference | None:
