@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 from pathlib import Path
 
+from avp.bcftools import Bcftools
 from avp.cli.options import warn
 from avp.records.case import Case
 from avp.records.errors import InputError
@@ -22,6 +23,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
+    with Bcftools() as bcftools:  # its processes load while this one does
+        _annotate(args, bcftools)
+
+
+def _annotate(args: argparse.Namespace, bcftools: Bcftools) -> None:
     from avp.genome.annotator.annotate import annotate
     from avp.genome.annotator.reference import Reference, stored_reference
     from avp.genome.formats.detect import open_variants
@@ -32,4 +38,4 @@ def run(args: argparse.Namespace) -> None:
     if not (reference := Reference(args.fasta, args.gff) if args.fasta else stored_reference(vcf, None)):
         raise InputError("no genome is stored. Give --fasta and --gff, or run `avp data fetch genome`.")
     case = Case(frequencies=args.frequencies, clinvar=args.clinvar)
-    annotate(vcf, reference, args.output, case, lambda line: warn([line]))
+    annotate(vcf, reference, args.output, case, bcftools, lambda line: warn([line]))

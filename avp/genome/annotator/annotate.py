@@ -9,13 +9,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from avp.bcftools import Bcftools
 from avp.files import atomic_path
 from avp.genome.annotations.joins import Joins
-from avp.genome.annotator.bcftools import Worker
 from avp.genome.annotator.calling import OLD_RECORD, Caller
 from avp.genome.annotator.genes import GeneFiles, write_genes
 from avp.genome.annotator.non_coding import placed
-from avp.genome.annotator.prepare import Prepared, prepare
+from avp.genome.annotator.prepare import prepare
 from avp.genome.annotator.reference import Reference
 from avp.genome.formats.vcf_lines import info_line
 from avp.genome.limits import Limits, lowered
@@ -38,19 +38,24 @@ CLINVAR_KEYS = {"CLNSIG": "ClinVar's classification", "CLNREVSTAT": "ClinVar's r
 _CONSEQUENCES = re.compile(r"BCSQ=(?<![^;]BCSQ=)([^;]*+)")
 
 
-def annotate(vcf: VcfFile, reference: Reference, output: Path, case: Case, say: Callable[[str], None]) -> None:
+def annotate(
+    vcf: VcfFile, reference: Reference, output: Path, case: Case, bcftools: Bcftools, say: Callable[[str], None]
+) -> None:
     """Every record reaches `output`, with or without annotation. The case names the files to join."""
     if not (kinds := [kind for ending, kind in OUTPUT_TYPES.items() if output.name.endswith(ending)]):
         raise InputError(f"{output}: can't tell the format. End the name with {', '.join(OUTPUT_TYPES)}.")
-    with atomic_path(output) as draft, tempfile.TemporaryDirectory(prefix=".avp-", dir=_beside(draft)) as scratch:
+    with (
+        atomic_path(output) as draft,
+        tempfile.TemporaryDirectory(prefix=".avp-", dir=_beside(draft)) as scratch,
+        bcftools,
+    ):  # its processes end before their folder goes
         annotation = Annotation(vcf, reference, Path(scratch).resolve(), case)
-        whole = annotation.write(say)
+        whole = annotation.write(bcftools, say)
         if annotation.in_order and kinds[0] == "v" and not draft.exists():
             whole.rename(draft)
         else:
             command = ["view", "--no-version"] if annotation.in_order else ["sort", "-T", f"{scratch}/sort"]
-            with Worker() as worker:
-                worker.start([(*command, "-O", kinds[0], "-o", draft.absolute(), whole)]).wait(vcf.path)
+            bcftools.start([(*command, "-O", kinds[0], "-o", draft.absolute(), whole)]).wait(vcf.path)
     for line in annotation.warnings:
         say(line)
     counts = annotation.counts
@@ -67,49 +72,37 @@ class Annotation:
     """One file's annotation, with its working files in `folder`. Without a case, nothing is joined."""
 
     def __init__(self, vcf: VcfFile, reference: Reference, folder: Path, case: Case | None = None) -> None:
-        self._vcf, self._folder, self._reference, self._case = vcf, folder, reference, case
-        self.counts = collections.Counter[str]()
-        self.warnings: list[str] = []
-        self.respelled = Respelled()
-        self.in_order = False
-
-    def write(self, say: Callable[[str], None] = lambda line: None) -> Path:
-        """A plain VCF in the folder: the nuclear variants, the mitochondrial ones, and then what passes through."""
-        whole = self._folder / "whole.vcf"
-        with Caller(self._vcf) as caller:
-            prepared = self._start(caller)
-            with whole.open("wb") as stream, lowered(Limits()):
-                stream.write("".join(line + "\n" for line in prepared.header(self._header())).encode())
-                for part in prepared.parts:
-                    say(f"calling consequences on the {part} variants")
-                    for called in caller.called(part):
-                        stream.writelines(map(self._finished, VcfFile(called).blocks()))
-                        called.unlink()
-                with prepared.aside.open("rb") as aside:
-                    shutil.copyfileobj(aside, stream)
-        self.in_order = len(prepared.parts) == 1 and not prepared.aside.stat().st_size
-        self._warn(prepared)
-        return whole
-
-    def _start(self, caller: Caller) -> Prepared:
-        case, reference = self._case, self._reference
+        self._vcf, self._folder, self._reference = vcf, folder, reference
         replaced = [*(POPULATION_KEYS if case and case.frequencies else ())]
         replaced += CLINVAR_KEYS if case and case.clinvar else ()
-        prepared = prepare(self._vcf, reference, self._folder, replaced)
+        self._prepared = prepared = prepare(vcf, reference, folder, replaced)
         self._joins = Joins(case, prepared.build) if case else None
         if self._joins and any(line.startswith("##INFO=<ID=CLNSIG,") for line in prepared.lines):
             self._joins.clinvar = None  # the file has its own
-        if reference.genes.is_dir() and reference.build:
-            self._genes = GeneFiles.stored(reference.genes)
-            caller.start(prepared, self._genes)
-        else:
-            self._genes = write_genes(reference.genes, prepared.used, self._folder)
-            caller.start(prepared, self._genes)
-            self._genes.find_exons(reference.genes, prepared.used)
-        return prepared
+        self._stored = reference.genes.is_dir() and reference.build
+        self._genes = (
+            GeneFiles.stored(reference.genes) if self._stored else write_genes(reference.genes, prepared.used, folder)
+        )
+        self.counts = collections.Counter[str]()
+        self.warnings = prepared.warnings
+        self.respelled = Respelled()
+        self.in_order = len(prepared.parts) == 1 and not prepared.aside.stat().st_size
 
-    def _warn(self, prepared: Prepared) -> None:
-        self.warnings += prepared.warnings
+    def write(self, bcftools: Bcftools, say: Callable[[str], None] = lambda line: None) -> Path:
+        """A plain VCF in the folder: the nuclear variants, the mitochondrial ones, and then what passes through."""
+        prepared, whole = self._prepared, self._folder / "whole.vcf"
+        caller = Caller(bcftools, prepared, self._genes, self._vcf.path)
+        if not self._stored:
+            self._genes.find_exons(self._reference.genes, prepared.used)
+        with whole.open("wb") as stream, lowered(Limits()):
+            stream.write("".join(line + "\n" for line in prepared.header(self._header())).encode())
+            for part in prepared.parts:
+                say(f"calling consequences on the {part} variants")
+                for called in caller.called(part):
+                    stream.writelines(map(self._finished, VcfFile(called).blocks()))
+                    called.unlink()
+            with prepared.aside.open("rb") as aside:
+                shutil.copyfileobj(aside, stream)
         gff = self._reference.genes
         if absent := sorted(chrom for chrom in prepared.used.keys() - self._genes.ends if len(chrom) < 3):
             self.warnings.append(
@@ -118,6 +111,7 @@ class Annotation:
         if self.counts["alleles"] and not self.counts["in genes"]:
             self.warnings.append(f"{gff}: no variant lies in any of its transcripts. Check its build.")
         self.warnings += self._joins.warnings if self._joins else []
+        return whole
 
     def _header(self) -> Iterator[str]:
         yield info_line(

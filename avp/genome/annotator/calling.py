@@ -2,22 +2,19 @@
 
 from __future__ import annotations
 
-import contextlib
 import itertools
 import mmap
 from pathlib import Path
 from typing import NamedTuple
 
-from avp.genome.annotator.bcftools import Command, Worker
+from avp.bcftools import WORKERS, Bcftools, Command, Worker
 from avp.genome.annotator.genes import MITOCHONDRIAL, GeneFiles
 from avp.genome.annotator.prepare import Prepared
 from avp.genome.annotator.spool import Span, Spool
-from avp.genome.vcf.file import VcfFile
 from avp.records.errors import InputError
 
 OLD_RECORD = "AVP_OLD_RECORD"  # CHROM|POS|REF|ALT, and the allele's number if it was split off
 MITOCHONDRIAL_CODE = "2"  # NCBI's number for the vertebrate mitochondrial genetic code
-WORKERS = 2
 WORTH_SHARING = 1 << 17  # bytes of records
 
 
@@ -26,21 +23,15 @@ class Job(NamedTuple):
     output: Path
 
 
-class Caller(contextlib.ExitStack):
-    """Make it early, so that its processes start while the files are prepared. They end with the `with` block."""
+class Caller:
+    """The work starts at once. `subject` names the VCF in a message."""
 
-    def __init__(self, vcf: VcfFile) -> None:
-        super().__init__()
-        self._subject = vcf.path
-        self._count = WORKERS if len(vcf.head) >= WORTH_SHARING else 1
-        self._idle = [self.enter_context(Worker()) for _ in range(self._count)]
+    def __init__(self, bcftools: Bcftools, prepared: Prepared, genes: GeneFiles, subject: object) -> None:
+        self._bcftools, self._prepared, self._genes, self._subject = bcftools, prepared, genes, subject
         self._jobs: dict[str, list[Job]] = {}
-
-    def start(self, prepared: Prepared, genes: GeneFiles) -> None:
-        """Reading genes takes longer than an exome's calls, so each share is given only its chromosomes' genes."""
-        self._prepared, self._genes = prepared, genes
         for part, records in prepared.parts.items():
-            shares = records.shares(prepared.order, 1 if part == MITOCHONDRIAL else self._count)
+            shares = records.shares(prepared.order, WORKERS if records.size >= WORTH_SHARING else 1)
+            # Reading genes takes longer than calling an exome, so a share is given only those of its chromosomes.
             self._jobs[part] = [
                 self._job(part, number, share, genes.spans(part, share.places)) for number, share in enumerate(shares)
             ]
@@ -86,8 +77,8 @@ class Caller(contextlib.ExitStack):
             code = ["--genetic-code", MITOCHONDRIAL_CODE] * (part == MITOCHONDRIAL)
             alone = "--local-csq", "--samples", "-", "--force"
             commands.append(("csq", *options, *code, "--gff-annot", "-", *alone, "-Ov", "-o", called, ordered))
-        worker = self._idle.pop() if self._idle else self.enter_context(Worker())
-        return Job(worker.start(commands, self._genes.parts[part].texts(genes)), called if genes else ordered)
+        worker = self._bcftools.start(commands, self._genes.parts[part].texts(genes))
+        return Job(worker, called if genes else ordered)
 
 
 def _first_place(path: Path) -> tuple[bytes, int]:

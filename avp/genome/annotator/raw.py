@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from pathlib import Path
 
+from avp.bcftools import Bcftools
 from avp.genome.annotations.field_maps import find_layout
 from avp.genome.annotator.annotate import Annotation
 from avp.genome.annotator.reference import stored_reference
@@ -26,8 +27,9 @@ def annotated(files: Sequence[VcfFile], raw: object, case: Case, folder: Path) -
         needed = file.path == raw or (bool(file.head) and not find_layout(file, case.field_map))
         if needed and (reference := stored_reference(file, stated)):
             (own := folder / str(number)).mkdir()
-            annotation = Annotation(file, reference, own)
-            copy = VcfFile(annotation.write())
+            with Bcftools() as bcftools:
+                annotation = Annotation(file, reference, own)
+                copy = VcfFile(annotation.write(bcftools))
             copy.path, copy.warnings = file.path, file.warnings
             copy.warnings.update(line.removeprefix(f"{file.path}: ") for line in annotation.warnings)
             if file.header.samples == patient:  # a relative's file may spell the allele in its own way

@@ -16,6 +16,10 @@ class Spool:
         self.path = path
         self.places = {} if places is None else places  # of each chromosome's lines
 
+    @property
+    def size(self) -> int:
+        return self.path.stat().st_size
+
     def add(self, chrom: str, lines: bytes, stream: IO[bytes]) -> None:
         """`stream` is the file, open for writing."""
         start = stream.tell()
@@ -30,13 +34,12 @@ class Spool:
         return sorted(span for chrom in chroms for span in self.places.get(chrom, ()))
 
     def whole(self) -> list[Span]:
-        size = self.path.stat().st_size
-        return [(0, size)] if size else []
+        return [(0, self.size)] if self.size else []
 
     def shares(self, chroms: Iterable[str], count: int) -> list[Spool]:
         """The lines, by chromosome in the order given, cut into at most `count` runs of about one size."""
         shares: list[Spool] = []
-        size, room = self.path.stat().st_size // count + 1, 0
+        size, room = self.size // count + 1, 0
         with self.path.open("rb") as stream:
             for chrom in chroms:
                 for start, end in self.places.get(chrom, ()):

@@ -15,6 +15,7 @@ from avp.records.errors import InputError
 
 Command = tuple[object, ...]
 
+WORKERS = 2
 # The first line of input is read without a buffer, since the rest is for bcftools.
 _SCRIPT = """import json, os, sys, pysam.bcftools
 for command, *arguments in json.loads(sys.stdin.buffer.raw.readline()):
@@ -25,8 +26,22 @@ os._exit(0)"""
 _NOISE = "[W::", "Writing to", "Cleaning"
 
 
+class Bcftools(contextlib.ExitStack):
+    """Make it early, so that its first processes load while other work is done. All end with the `with` block."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._idle = [self.enter_context(Worker()) for _ in range(WORKERS)]
+
+    def start(self, commands: list[Command], piped: Iterable[bytes] = ()) -> Worker:
+        """A command reads `piped` as the file named `-`."""
+        worker = self._idle.pop(0) if self._idle else self.enter_context(Worker())
+        worker.start(commands, piped)
+        return worker
+
+
 class Worker:
-    """A process for one list of commands. Made before they are known, it is ready by the time that they are."""
+    """A process for one list of commands."""
 
     def __init__(self) -> None:
         self._log = tempfile.TemporaryFile()  # noqa: SIM115
@@ -49,13 +64,11 @@ class Worker:
         if self._feeder:
             self._feeder.join()
 
-    def start(self, commands: list[Command], piped: Iterable[bytes] = ()) -> Worker:
-        """A command reads `piped` as the file named `-`."""
+    def start(self, commands: list[Command], piped: Iterable[bytes]) -> None:
         self._names = [command[0] for command in commands]
         line = json.dumps([list(map(str, command)) for command in commands]).encode() + b"\n"
         self._feeder = threading.Thread(target=self._feed, args=(line, piped))
         self._feeder.start()
-        return self
 
     def _feed(self, line: bytes, piped: Iterable[bytes]) -> None:
         assert self._process.stdin
