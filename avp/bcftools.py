@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import os
 import re
 import subprocess
 import sys
@@ -31,22 +32,24 @@ class Bcftools(contextlib.ExitStack):
 
     def __init__(self) -> None:
         super().__init__()
-        self._idle = [self.enter_context(Worker()) for _ in range(WORKERS)]
+        self._folder = self.enter_context(tempfile.TemporaryDirectory(prefix="avp-"))
+        self._idle = [self.enter_context(Worker(self._folder)) for _ in range(WORKERS)]
 
     def start(self, commands: list[Command], piped: Iterable[bytes] = ()) -> Worker:
         """A command reads `piped` as the file named `-`."""
-        worker = self._idle.pop(0) if self._idle else self.enter_context(Worker())
+        worker = self._idle.pop(0) if self._idle else self.enter_context(Worker(self._folder))
         worker.start(commands, piped)
         return worker
 
 
 class Worker:
-    """A process for one list of commands."""
+    """A process for one list of commands. pysam's own files go in `folder`, since a kill would leave them behind."""
 
-    def __init__(self) -> None:
-        self._log = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, folder: str) -> None:
+        self._log = tempfile.TemporaryFile(dir=folder)  # noqa: SIM115
         command = [sys.executable, "-P", "-c", _SCRIPT]
-        self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=self._log)
+        pipe, environment = subprocess.PIPE, os.environ | {"TMPDIR": folder}
+        self._process = subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=self._log, env=environment)
         self._names: list[object] = []
         self._feeder: threading.Thread | None = None
         self._failure: OSError | None = None

@@ -7,15 +7,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from avp.genome.annotations.indexed import IndexedVcf
 from avp.genome.builds import build_of
-from avp.genome.sites import Site, chromosome, minimal
+from avp.genome.sites import Site, minimal
 from avp.genome.vcf.file import VcfFile
 from avp.genome.vcf.streams import local_path
 from avp.genome.vcf.values import number
 from avp.records.case import Build
 from avp.records.errors import InputError
-
-INDEX_WINDOW, READ_ON_BYTES = 1 << 14, 1 << 14  # a seek inflates a whole block and reads from the start of a window
 
 
 class Names(NamedTuple):
@@ -64,37 +63,22 @@ def check_build(joined: VcfFile, build: Build | None) -> None:
 
 
 class Lookup:
-    """An indexed VCF. Alleles asked for in the genome's order are found in one pass."""
+    """The alleles of an indexed VCF."""
 
     def __init__(self, path: Path, build: Build | None) -> None:
-        import pysam
-
-        name = local_path(path)
+        local_path(path)
         self.path, self.vcf = path, VcfFile(path)
         check_build(self.vcf, build)
-        self._unreadable = InputError(
-            f"{path}: not a bgzipped VCF with a current index. Run `bcftools sort -Oz -o sorted.vcf.gz {path}` "
-            "and `tabix sorted.vcf.gz`."
-        )
-        index = next((name + ending for ending in (".tbi", ".csi") if Path(name + ending).is_file()), None)
-        pysam.set_verbosity(0)
-        try:
-            self._file = pysam.TabixFile(name, index=index, encoding="utf-8")
-        except (OSError, ValueError):
-            raise self._unreadable from None
-        self.contigs = {chromosome(contig): contig for contig in self._file.contigs}
+        self._file = IndexedVcf(path)
         self.missed: set[str] = set()  # chromosomes that were asked for, and that the file lacks
-        self._chrom, self._pos, self._here = "", 0, list[str]()
-        self._rows: Iterator[tuple[int, str]] = iter(())
-        self._ahead: tuple[int, str] | None = None
 
     def find(self, site: Site) -> Iterator[tuple[str, dict[str, str]]]:
         """The failed FILTER and the INFO of each record with this allele, cut down to the allele's own values."""
         chrom, pos, ref, alt = site
-        if chrom not in self.contigs:
+        if chrom not in self._file.chromosomes:
             self.missed.add(chrom)
             return
-        for record in map(self.vcf.parse, self._lines_at(chrom, pos)):
+        for record in map(self.vcf.parse, self._file.lines_at(chrom, pos)):
             for allele, other in enumerate(record.alts):
                 at, other_ref, other_alt = minimal(record.pos, record.ref, other)
                 if ref[0] == alt[0] == "N" and other_ref[0] == other_alt[0]:  # ANNOVAR's indels lack their first base
@@ -111,32 +95,6 @@ class Lookup:
         declared = self.vcf.header.info
         skip = {key: int(key in declared and declared[key].number == "R") for key in lists}
         return {k: items[allele + skip[k]] if len(items) == count + skip[k] else info[k] for k, items in lists.items()}
-
-    def _lines_at(self, chrom: str, pos: int) -> list[str]:
-        if (chrom, pos) == (self._chrom, self._pos):
-            return self._here
-        try:
-            if chrom != self._chrom or pos < self._pos or not self._read_on(pos):
-                lines = self._file.fetch(self.contigs[chrom], max(pos - 1, 0))
-                self._rows = ((int(line.split("\t", 2)[1]), line) for line in lines)
-                self._ahead = next(self._rows, None)
-            self._chrom, self._pos, self._here = chrom, pos, []
-            while self._ahead and self._ahead[0] <= pos:
-                if self._ahead[0] == pos:
-                    self._here.append(self._ahead[1])
-                self._ahead = next(self._rows, None)
-        except (OSError, ValueError, IndexError):
-            raise self._unreadable from None
-        return self._here
-
-    def _read_on(self, pos: int) -> bool:
-        """Whether `pos` is near enough to reach without a seek."""
-        room = READ_ON_BYTES
-        while self._ahead and self._ahead[0] // INDEX_WINDOW < pos // INDEX_WINDOW:
-            if (room := room - len(self._ahead[1])) < 0:
-                return False
-            self._ahead = next(self._rows, None)
-        return True
 
 
 class Frequencies(Lookup):

@@ -37,7 +37,7 @@ class Caller:
             ]
 
     def called(self, part: str) -> list[Path]:
-        """VCFs that follow one another in the FASTA's order."""
+        """VCFs that follow one another in the FASTA's order. The part's other working files are deleted."""
         records, jobs = self._prepared.parts[part], self._jobs[part]
         if not self._succeed(jobs):
             for job in jobs:
