@@ -116,6 +116,7 @@ class Prioritizer:
         to_explain: Callable[[list[RankedVariant]], list[RankedVariant]],
         match: GeneMatch | None = None,
     ) -> Ranking:
+        self.model.start()  # its learner starts on another core meanwhile
         match = match or self.matcher.match(phenotype)
         genome = with_suspected_introns(genome, match, self.knowledge)
         evidence = gather_evidence(genome, match, self.matcher, self.model.weights, self.own_features)

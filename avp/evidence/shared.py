@@ -15,6 +15,7 @@ Value = TypeVar("Value")
 Result = TypeVar("Result")
 
 MOST_SITUATIONS = 1 << 62  # that one integer can number
+SMALL_RANGE = 1 << 16
 
 
 class Shared(Generic[Value]):
@@ -35,6 +36,14 @@ class Shared(Generic[Value]):
     def constant(value: Result, rows: int) -> Shared[Result]:
         return Shared([value], np.zeros(rows, np.intp))
 
+    @staticmethod
+    def joined(parts: Sequence[Shared[Result]]) -> Shared[Result]:
+        values = Shared.of([value for part in parts for value in part.values])
+        starts = itertools.accumulate(len(part.values) for part in parts)
+        return values.at(
+            np.concatenate([part.places + start for part, start in zip(parts, [0, *starts], strict=False)])
+        )
+
     def __len__(self) -> int:
         return len(self.places)
 
@@ -52,7 +61,7 @@ class Shared(Generic[Value]):
 
     def array(self, function: Callable[[Value], Any], dtype: type = bool) -> np.ndarray:
         """As a float, None is NaN."""
-        return np.fromiter(map(function, self.values), dtype, len(self.values))[self.places]
+        return np.fromiter(map(function, self.values), dtype, len(self.values)).take(self.places)
 
     def among(self, wanted: Container[Value]) -> np.ndarray:
         return self.array(wanted.__contains__)
@@ -70,26 +79,41 @@ def once_each(rule: Callable[..., Result], *columns: np.ndarray | Shared[Any]) -
     """As `map(rule, *columns)`, but rows that are alike share one result. Arrays are of booleans or integers."""
     situation, situations = np.zeros(len(columns[0]), np.int64), 1
     for column in columns:
-        codes, count = _numbered(column)
+        codes, count = _codes(column)
         if count > 1:
             if situations * count > MOST_SITUATIONS:
-                situation, situations = distinct(situation).searchsorted(situation), len(situation)
+                situation, situations = numbered(situation)[0], len(situation)
             situation *= count
             situation += codes
             situations *= count
-    met = distinct(situation)
-    places, example = met.searchsorted(situation), np.empty(len(met), np.intp)
-    example[places] = np.arange(len(places))
-    return Shared(list(map(rule, *(_at(column, example) for column in columns))), places)
+    places, examples = numbered(situation)
+    return Shared(list(map(rule, *[_at(column, examples) for column in columns])), places)
 
 
-def _numbered(column: np.ndarray | Shared[Any]) -> tuple[np.ndarray, int]:
-    """Numbers that tell the column's values apart, and the size of their range."""
+def numbered(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each integer's place among the distinct ones, and a row that has each of those."""
+    if len(values) and values.max() - (least := values.min()) < SMALL_RANGE + len(values):  # a table saves a search
+        met = distinct(values := values - least)
+        table = np.empty(met[-1] + 1, np.intp)
+        table[met] = np.arange(len(met))
+        places = table[values]
+    else:
+        places = (met := distinct(values)).searchsorted(values)
+    examples = np.empty(len(met), np.intp)
+    examples[places] = np.arange(len(places))
+    return places, examples
+
+
+def _codes(column: np.ndarray | Shared[Any]) -> tuple[np.ndarray, int]:
+    """Numbers from 0 that tell the column's values apart, and the size of their range."""
     if isinstance(column, Shared):
         return column.places, len(column.values)
     if not np.count_nonzero(column):
         return column, 1
-    return column, 2 if column.dtype == bool else int(column.max()) - int(column.min()) + 1
+    if column.dtype == bool:
+        return column, 2
+    least = int(column.min())
+    return np.subtract(column, least, dtype=np.int64), int(column.max()) - least + 1
 
 
 def _at(column: np.ndarray | Shared[Any], rows: np.ndarray) -> list[Any]:

@@ -10,10 +10,10 @@ import numpy as np
 from avp.evidence.acmg import secondary
 from avp.evidence.acmg.classification import classifications
 from avp.evidence.assessment import Assessment
-from avp.evidence.columns import given, rows_where
+from avp.evidence.columns import rows_where
 from avp.evidence.disease.flags import NOT_BY_LOSS
 from avp.evidence.inheritance.doubts import doubt_flags
-from avp.evidence.shared import Shared, once_each
+from avp.evidence.shared import Shared, numbered
 from avp.match.genes import GeneMatch, GeneMatcher
 from avp.records.genome import Genome
 from avp.records.ranking import RankedVariant
@@ -27,7 +27,7 @@ def ranked_variants(
     scores: np.ndarray,
     order: np.ndarray,
 ) -> list[RankedVariant]:
-    candidates, partners = np.fromiter([*genome.candidates, None], object), judged.genotypes.partners
+    candidates, partners = genome.candidates, judged.genotypes.partners
     joined = judged.patterns.array(lambda each: each.mode == "compound heterozygous")
     classes = classifications(judged.arrays, judged.genotypes.known_allele, judged.acmg)
     ordered_classes, diseases = classes.at(order), named_diseases(judged.links[order], matcher)
@@ -36,10 +36,10 @@ def ranked_variants(
             RankedVariant,
             range(1, len(order) + 1),
             scores[order].tolist(),
-            candidates[order].tolist(),
+            map(candidates.__getitem__, order.tolist()),
             judged.inheritances.at(order),
             judged.acmg.at(order),
-            candidates[np.where(joined, partners, -1)[order]].tolist(),
+            (None if row < 0 else candidates[row] for row in np.where(joined, partners, -1)[order].tolist()),
             diseases.map(itemgetter(0)),
             diseases.map(itemgetter(1)),
             _flags(genome, judged).at(order),
@@ -67,7 +67,7 @@ def ranked_variants(
 def _flags(genome: Genome, judged: Assessment) -> Shared[tuple[str, ...]]:
     """The doubts of the call, then what the reader noted, then what the family and the disease add."""
     own, candidates = doubt_flags(genome, judged.arrays, judged.doubts), genome.candidates
-    for row in rows_where(given([candidate.flags for candidate in candidates])):
+    for row in rows_where(judged.arrays.flagged):
         own[row] = own.get(row, ()) + candidates[row].flags
     flags, rows = judged.patterns.map(attrgetter("flags")), np.fromiter(own, int, len(own))
     return flags.replacing(rows, Shared(list(map(tuple.__add__, own.values(), flags.at(rows))), np.arange(len(rows))))
@@ -76,5 +76,6 @@ def _flags(genome: Genome, judged: Assessment) -> Shared[tuple[str, ...]]:
 def named_diseases(links: np.ndarray, matcher: GeneMatcher) -> Shared[tuple[str, str]]:
     """The id and the name of each link's disease; both are empty for -1."""
     ids, names = matcher.knowledge.diseases.ids, matcher.knowledge.diseases.titles
-    diseases = np.where(links < 0, -1, matcher.likelihood.link_disease[links])
-    return once_each(lambda disease: (ids[disease], names[disease]) if disease >= 0 else ("", ""), diseases)
+    places, examples = numbered(links)
+    diseases = np.where(links[examples] < 0, -1, matcher.likelihood.link_disease[links[examples]]).tolist()
+    return Shared([(ids[disease], names[disease]) if disease >= 0 else ("", "") for disease in diseases], places)

@@ -9,10 +9,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from avp.evidence.features.formulas import Columns, Formula, formula
-from avp.evidence.features.terms import Terms
+from avp.evidence.features.terms import Terms, in_parts, row_count
 
 SUMS = ("dominant_evidence", "recessive_evidence", "known_disease_evidence", "new_disease_evidence", "total_evidence")
-ROWS_AT_ONCE = 8192  # so that the terms of a whole genome are never in memory together
+THREADS = 2  # for a genome's many candidates: the learners work without Python's lock
 
 
 class Input(NamedTuple):
@@ -52,12 +52,13 @@ class Scorer:
 
     def log_odds(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
         """That each row is causal, before the candidates compete. A feature that `columns` lack counts as missing."""
-        rows = len(next(iter(columns.values())))
-        if not rows:
+        if not (rows := row_count(columns)):
             return np.zeros(0)
-        if rows > ROWS_AT_ONCE:
-            parts = (slice(start, start + ROWS_AT_ONCE) for start in range(0, rows, ROWS_AT_ONCE))
-            return np.concatenate([self.log_odds({name: columns[name][part] for name in columns}) for part in parts])
+        if len(parts := [part for _, part in in_parts(columns)]) > 1:
+            from concurrent.futures import ThreadPoolExecutor
+
+            with ThreadPoolExecutor(THREADS) as threads:
+                return np.concatenate(list(threads.map(self.log_odds, parts)))
         known = {
             name: columns[name] if name in columns else np.full(rows, each.missing, np.float32)
             for name, each in self.inputs.items()

@@ -6,6 +6,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from avp.evidence.arrays import CandidateArrays
+from avp.evidence.columns import rows_where
 from avp.evidence.known_alleles import RISK, KnownAllele
 from avp.evidence.shared import Shared, once_each
 from avp.records.ranking import Acmg
@@ -33,7 +34,8 @@ def _reviewed_class(clinvar: str, reviewed: bool, qualifier: str) -> str:
 def classifications(
     arrays: CandidateArrays, known: Shared[KnownAllele | None], acmg: Shared[Acmg]
 ) -> Shared[Classification]:
-    of_lab = Shared.of([lab_class(c.verdicts) if c.verdicts else "" for c in arrays.candidates])
+    verdicts = {row: lab_class(arrays.candidates[row].verdicts) for row in rows_where(arrays.known_to_lab)}
+    of_lab = Shared.constant("", arrays.count).updated(verdicts)
     return once_each(_classification, of_lab, reviewed_classes(arrays), known, acmg.map(attrgetter("label")))
 
 

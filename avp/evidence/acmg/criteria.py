@@ -12,7 +12,7 @@ from avp.evidence.acmg.predictions import predictions
 from avp.evidence.acmg.pvs1 import NULL, STRONG
 from avp.evidence.acmg.thresholds import thresholds
 from avp.evidence.arrays import CandidateArrays
-from avp.evidence.columns import first_of, given, rows_where, spread
+from avp.evidence.columns import first_of, rows_where, spread
 from avp.evidence.inheritance.assess import Genotypes
 from avp.evidence.inheritance.rules import LONE_ALLELE, RECESSIVE, TWO_ALLELES
 from avp.evidence.known_alleles import KnownAllele
@@ -83,8 +83,7 @@ def _protein(arrays: CandidateArrays, biallelic: np.ndarray, context: Context, k
 
     missense = ~null & arrays.consequence.among({"missense_variant"}) & context.has_disease
     ps1, pm5 = np.zeros((2, arrays.count), int)
-    compared = given([c.same_change or c.same_codon for c in arrays.candidates])
-    for row in rows_where(missense & compared & ~arrays.shares_codon):
+    for row in rows_where(missense & arrays.has_comparison & ~arrays.shares_codon):
         candidate = arrays.candidates[row]
         criterion, points = (ps1, 4) if candidate.same_change else (pm5, 2)
         # A likely pathogenic comparison counts one step less.

@@ -7,7 +7,7 @@ import math
 import numpy as np
 
 from avp.evidence.arrays import CandidateArrays
-from avp.evidence.columns import given, rows_where
+from avp.evidence.columns import rows_where
 from avp.evidence.features.formulas import Columns
 from avp.evidence.features.predictors import MISSENSE, Calibration
 from avp.evidence.shared import once_each
@@ -72,7 +72,7 @@ def frequency_features(genome: Genome, arrays: CandidateArrays, knowledge: Knowl
         "popmax": np.log10(np.maximum(arrays.popmax, UNSEEN)),
         "homozygotes": np.log1p(arrays.homozygotes),
         **_listing(genome, arrays, knowledge),
-        **_in_house(genome),
+        **_in_house(genome, arrays),
     }
 
 
@@ -86,10 +86,10 @@ def _listing(genome: Genome, arrays: CandidateArrays, knowledge: Knowledge) -> C
     return {"listed": listed, "listed_alike": alike}
 
 
-def _in_house(genome: Genome) -> Columns:
+def _in_house(genome: Genome, arrays: CandidateArrays) -> Columns:
     """A lab's families are patients, so a few may share a true cause, and any number a known pathogenic allele."""
     frequency, homozygotes = np.full((2, len(genome.candidates)), np.nan)
-    for row in rows_where(given([candidate.in_house for candidate in genome.candidates])):
+    for row in rows_where(arrays.known_to_lab):
         candidate, known = genome.candidates[row], known_alleles(genome.build)
         counts = candidate.in_house
         if not counts or not counts.alleles or candidate.clinvar in PATHOGENIC or site_of(candidate) in known:

@@ -7,7 +7,6 @@ from operator import methodcaller
 import numpy as np
 
 from avp.evidence.arrays import CandidateArrays
-from avp.evidence.columns import numbers
 from avp.evidence.features.catalogue import FILTER_VALUE
 from avp.evidence.features.formulas import Columns
 from avp.knowledge import Knowledge
@@ -22,7 +21,7 @@ SYNONYMOUS_A_BASE, LISTED_MISSENSE_A_BASE = 0.072, 0.008  # in gnomAD, for a typ
 
 def read_features(arrays: CandidateArrays) -> Columns:
     """The proband's reads, against the genotype and against the person's other calls."""
-    candidates, nuclear = arrays.candidates, ~arrays.mitochondrial
+    nuclear = ~arrays.mitochondrial
     small = nuclear & ~arrays.structural
     depth, quality, fraction, ploidy = arrays.depth[0], arrays.quality[0], arrays.fraction[0], arrays.ploidy[0]
     expected = np.fmax(arrays.copies[0], 1) / np.where(ploidy, ploidy, 2)
@@ -43,7 +42,7 @@ def read_features(arrays: CandidateArrays) -> Columns:
         "allele_imbalance": np.where(homozygous, 0, np.abs(fraction - expected) * 2 * np.sqrt(np.minimum(depth, 100))),
         "relative_depth": _against_median(depth, small),
         "relative_genotype_quality": np.minimum(np.where(homozygous, *by_zygosity), 0),
-        "relative_site_quality": np.minimum(_against_median(numbers([c.quality for c in candidates]), small), 0),
+        "relative_site_quality": np.minimum(_against_median(arrays.site_quality, small), 0),
     }
     return columns | {name: np.where(small, values, np.nan) for name, values in of_small_variants.items()}
 
@@ -64,7 +63,7 @@ def _against_median(values: np.ndarray, among: np.ndarray) -> np.ndarray:
 
 def neighbour_features(arrays: CandidateArrays, alleles: Columns) -> Columns:
     """Misplaced reads leave several rare calls together, and a true variant seldom has such company."""
-    place, gene = (arrays.chrom.places << 32) + arrays.pos, arrays.symbol.places
+    place, gene = (arrays.chrom.places << 32) + arrays.pos, arrays.gene_group
     small = ~(arrays.structural | arrays.mitochondrial)
     change = small * (arrays.alt_length - arrays.ref_length)
     # Frequent alleles aren't counted, since a file with frequencies has lost them to the filter by now.

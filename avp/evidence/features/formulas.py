@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 Columns = dict[str, np.ndarray]
+Node = str | float | tuple  # a feature's name, a number, or a function and its arguments
 
 LONGEST = 1000  # characters
 OPERATORS: dict[type, Callable[..., Any]] = {
@@ -27,14 +28,15 @@ COMPARISONS: dict[type, np.ufunc] = {
     ast.GtE: np.greater_equal,
     ast.Eq: np.equal,
 }
-FUNCTIONS: dict[str, Callable[..., Any]] = {
-    "min": lambda a, b: np.minimum(a, b),
-    "max": lambda a, b: np.maximum(a, b),
-    "log": lambda a: np.log(np.maximum(a, 1e-30)),
-    "logaddexp": lambda a, b: np.logaddexp(a, b),
-    "clip": lambda a, low, high: np.minimum(np.maximum(a, low), high),
-    "where": lambda condition, a, b: np.where(condition, a, b),
+FUNCTIONS: dict[str, Callable[..., Node]] = {
+    "min": lambda a, b: (np.minimum, a, b),
+    "max": lambda a, b: (np.maximum, a, b),
+    "log": lambda a: (np.log, (np.maximum, a, 1e-30)),
+    "logaddexp": lambda a, b: (np.logaddexp, a, b),
+    "clip": lambda a, low, high: (np.minimum, (np.maximum, a, low), high),
+    "where": lambda condition, a, b: (np.where, condition, a, b),
 }
+_AS_NUMBER = operator.methodcaller("astype", np.float32)
 
 
 class Formula:
@@ -45,39 +47,66 @@ class Formula:
         try:
             if len(text) > LONGEST:
                 raise SyntaxError
-            self._value = self._compile(ast.parse(text, mode="eval").body)
-        except (SyntaxError, RecursionError):
+            self.root = self._node(ast.parse(text, mode="eval").body)
+        except (SyntaxError, RecursionError, TypeError):  # the last for a function's count of arguments
             raise ValueError(f"{text[:80]!r} is not a formula") from None
 
     def __call__(self, columns: Mapping[str, np.ndarray]) -> Any:
-        return self._value(columns)
+        return calculation(self)(columns)[0]
 
     def __reduce__(self) -> tuple[Any, ...]:
         return formula, (self.text,)
 
-    def _compile(self, node: ast.expr) -> Callable[[Mapping[str, np.ndarray]], Any]:
-        match node:
+    def _node(self, syntax: ast.expr) -> Node:
+        match syntax:
             case ast.Name(name) | ast.Constant(str(name)):
                 self.features.add(name)
-                return operator.itemgetter(name)
+                return name
             case ast.Constant(int(number) | float(number)):
-                return lambda columns: number
-            case ast.UnaryOp(sign, operand) if type(sign) in OPERATORS:
-                return self._call(OPERATORS[type(sign)], operand)
+                return number
             case ast.BinOp(left, sign, right) if type(sign) in OPERATORS:
-                return self._call(OPERATORS[type(sign)], left, right)
-            case ast.Compare(left, [sign], [right]) if type(sign) in COMPARISONS:
-                compare = COMPARISONS[type(sign)]
-                return self._call(lambda a, b: compare(a, b).astype(np.float32), left, right)
+                return OPERATORS[type(sign)], self._node(left), self._node(right)
             case ast.Call(ast.Name(name), arguments, []) if name in FUNCTIONS:
-                return self._call(FUNCTIONS[name], *arguments)
+                return FUNCTIONS[name](*map(self._node, arguments))
+            case ast.Compare(left, [sign], [right]) if type(sign) in COMPARISONS:
+                return _AS_NUMBER, (COMPARISONS[type(sign)], self._node(left), self._node(right))
+            case ast.UnaryOp(sign, operand) if type(sign) in OPERATORS:
+                return OPERATORS[type(sign)], self._node(operand)
         raise SyntaxError
 
-    def _call(self, function: Callable[..., Any], *arguments: ast.expr) -> Callable[[Mapping[str, np.ndarray]], Any]:
-        parts = [self._compile(argument) for argument in arguments]
-        return lambda columns: function(*[part(columns) for part in parts])
+
+class Calculation:
+    """Several formulas as one list of steps, in which what they have in common is worked out once."""
+
+    def __init__(self, *formulas: Formula) -> None:
+        self._features = sorted(set().union(*(each.features for each in formulas)))
+        self._places: dict[Node, int] = {name: place for place, name in enumerate(self._features)}
+        self._start: list[Any] = []  # after the features: each number, and a place for each step's result
+        self._steps: list[tuple[int, Callable[..., Any], operator.itemgetter, bool]] = []
+        self._results = [self._place(each.root) for each in formulas]
+
+    def _place(self, node: Node) -> int:
+        if isinstance(node, tuple):
+            node = node[0], *map(self._place, node[1:])
+        if node not in self._places:
+            place = self._places[node] = len(self._places)
+            self._start.append(node)
+            if isinstance(node, tuple):
+                self._steps.append((place, node[0], operator.itemgetter(*node[1:]), len(node) > 2))
+        return self._places[node]
+
+    def __call__(self, columns: Mapping[str, np.ndarray]) -> list[Any]:
+        values = [columns[name] for name in self._features] + self._start
+        for place, function, arguments, several in self._steps:
+            values[place] = function(*arguments(values)) if several else function(arguments(values))
+        return [values[place] for place in self._results]
 
 
 @functools.lru_cache(maxsize=2048)
 def formula(text: str) -> Formula:
     return Formula(text)
+
+
+@functools.lru_cache(maxsize=256)
+def calculation(*formulas: Formula) -> Calculation:
+    return Calculation(*formulas)

@@ -30,13 +30,13 @@ _CRITERION_ROW = {name: row for row, names in enumerate(CRITERIA.values()) for n
 
 def genotype_features(genome: Genome, judged: Assessment, alleles: Columns, weights: np.ndarray) -> Columns:
     arrays, sex, other = judged.arrays, judged.check.sex, judged.genotypes.partners
-    paired, gene = other >= 0, arrays.symbol.places
+    paired, gene = other >= 0, arrays.gene_group
     alone = judged.patterns.array(attrgetter("biallelic")) & ~paired & ~arrays.mitochondrial
     hemizygous = alone & arrays.sex_chromosome & (sex != "female")
     homozygous = alone & ~hemizygous
     rare = ~(alleles["frequency"] > -2)
     truncating, altering = rare & alleles["truncating"], rare & (alleles["truncating"] | alleles["missense"])
-    best = np.full(len(arrays.symbol.values), -np.inf)
+    best = np.full(arrays.count, -np.inf)
     np.maximum.at(best, gene, weights)
     return {
         "homozygous": homozygous,

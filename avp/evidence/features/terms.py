@@ -9,9 +9,10 @@ from typing import Any
 import numpy as np
 
 from avp.assets import asset_folder
-from avp.evidence.features.formulas import Columns, Formula, formula
+from avp.evidence.features.formulas import Columns, Formula, calculation, formula
 
 LARGEST_WEIGHT = 1e4
+ROWS_AT_ONCE = 4096
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,14 +51,33 @@ class Terms:
         kept = {name: term for name, term in self.formulas.items() if all(n in features for n in term.features)}
         return Terms(self.sums, kept, self.weights[[name in kept for name in self.formulas]])
 
-    def values(self, columns: Mapping[str, np.ndarray]) -> np.ndarray:
+    def values(self, columns: Mapping[str, np.ndarray], dtype: type = np.float32) -> np.ndarray:
         """A row for each term."""
-        values = np.empty((len(self.formulas), len(next(iter(columns.values())))), np.float32)
-        for row, term in zip(values, self.formulas.values(), strict=True):
-            row[:] = term(columns)
+        values: np.ndarray = np.empty((len(self.formulas), row_count(columns)), dtype)
+        terms = calculation(*self.formulas.values())
+        for rows, part in in_parts(columns):
+            for place, term in enumerate(terms(part)):
+                values[place, rows] = term
         return values
 
     def __call__(self, columns: Mapping[str, np.ndarray]) -> Columns:
-        # In double precision, so that a row's sum doesn't depend on the rows beside it.
-        sums = np.einsum("ts,tr->sr", np.nan_to_num(self.weights), self.values(columns))
+        sums, weights = (
+            np.empty((len(self.sums), row_count(columns))),
+            np.where(np.isnan(self.weights), 0, self.weights),
+        )
+        for rows, part in in_parts(columns):
+            # In double precision, and not by BLAS, so that a row's sum doesn't depend on the rows beside it.
+            sums[:, rows] = np.einsum("ts,tr->sr", weights, self.values(part, float))
         return dict(zip(self.sums, sums, strict=True))
+
+
+def row_count(columns: Mapping[str, np.ndarray]) -> int:
+    return len(next(iter(columns.values())))
+
+
+def in_parts(columns: Mapping[str, np.ndarray]) -> list[tuple[slice, Mapping[str, np.ndarray]]]:
+    """So that the terms of a whole genome are never in memory together."""
+    if (count := row_count(columns)) <= ROWS_AT_ONCE:
+        return [(slice(None), columns)]
+    parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, count, ROWS_AT_ONCE)]
+    return [(rows, {name: values[rows] for name, values in columns.items()}) for rows in parts]

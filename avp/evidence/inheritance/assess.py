@@ -82,13 +82,13 @@ class Genotypes:
         alone, homozygous = sites.map(lambda site: self._verdict(site, 0)), sites.array(lambda site: site.homozygous)
         gain = arrays.consequence.among(GAINS)
         # A gain leaves the gene whole, and a deep intronic variant of unknown frequency is most likely common.
-        eligible = ~(gain | arrays.unmeasured | arrays.symbol.among({""}))
-        eligible &= np.bincount(arrays.symbol.places, eligible)[arrays.symbol.places] > 1
+        eligible = arrays.has_gene & ~(gain | arrays.unmeasured)
+        eligible &= np.bincount(arrays.gene_group, eligible)[arrays.gene_group] > 1
         alleles = alleles_of(arrays, alone.map(lambda verdict: verdict.origin or Origin()))
         self.events = complex_events(alleles, (eligible & ~arrays.structural).nonzero()[0], homozygous)
 
         rows = (eligible & alone.array(lambda verdict: verdict.origin is not None)).nonzero()[0]
-        group = 2 * arrays.symbol.places[rows] + alone.array(lambda verdict: verdict.missing_in_sibling)[rows]
+        group = 2 * arrays.gene_group[rows] + alone.array(lambda verdict: verdict.missing_in_sibling)[rows]
         ranked = rows[np.lexsort((-self.weights[rows], group))]
         rows, partners, phases = pairs(alleles._replace(event=self.events.number), ranked)
         self.partners = np.full(arrays.count, -1)  # each one's place among the candidates

@@ -28,7 +28,7 @@ class ComplexEvents(NamedTuple):
 def complex_events(alleles: Alleles, rows: np.ndarray, homozygous: np.ndarray) -> ComplexEvents:
     """Among these small variants. An event's records are of one gene and one zygosity."""
     arrays = alleles.arrays
-    a, b = _neighbours(arrays, rows, 2 * arrays.symbol.places + homozygous)
+    a, b = _neighbours(arrays, rows, 2 * arrays.gene_group + homozygous)
     phases, alternatives = phase(alleles, a, b), same_site(arrays, a, b)
     in_trans = alternatives | (~homozygous[a] & phases.array(lambda each: each.in_trans))
     in_cis = ~alternatives & (homozygous[a] | phases.array(lambda each: each.in_trans is False))

@@ -40,10 +40,9 @@ class Alleles(NamedTuple):
 
 
 def alleles_of(arrays: CandidateArrays, origins: Shared[Origin]) -> Alleles:
-    haplotypes = Shared.of([candidate.calls[0].haplotype for candidate in arrays.candidates])
     sets: dict[str, int] = {}
-    phase_set = haplotypes.array(lambda each: sets.setdefault(each[0], len(sets)) if each else -1, np.int32)
-    side = haplotypes.array(lambda each: each[1] if each else -1, np.int32)
+    phase_set = arrays.haplotype.array(lambda each: sets.setdefault(each[0], len(sets)) if each else -1, np.int32)
+    side = arrays.haplotype.array(lambda each: each[1] if each else -1, np.int32)
     return Alleles(arrays, origins, phase_set, side, np.full(arrays.count, -1))
 
 
@@ -112,9 +111,9 @@ def pairs(alleles: Alleles, ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray,
 
     `ranked` are candidates' places, gene by gene and best first. The work is on their ranks in it.
     """
-    gene = alleles.arrays.symbol.places[ranked]
+    gene = alleles.arrays.gene_group[ranked]
     shortlist = _shortlist(alleles, ranked, gene)
-    choices = Ragged.grouped(gene[shortlist], shortlist, len(alleles.arrays.symbol.values))
+    choices = Ragged.grouped(gene[shortlist], shortlist, gene.max(initial=0) + 1)
     one, choice = choices.places(gene)
     opposite = _best_opposites(alleles, ranked, gene)
     one, other = np.concatenate([one, opposite[:, 0]]), np.concatenate([choices.values[choice], opposite[:, 1]])
