@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from avp.bcftools import Bcftools
+from avp.bcftools import WORKERS, Bcftools, Command
 from avp.files import atomic_path
 from avp.genome.annotations.joins import Joins
 from avp.genome.annotator.calling import OLD_RECORD, Caller
@@ -54,13 +54,20 @@ def annotate(
         if annotation.in_order and kinds[0] == "v" and not draft.exists():
             whole.rename(draft)
         else:
-            command = ["view", "--no-version"] if annotation.in_order else ["sort", "-T", f"{scratch}/sort"]
-            bcftools.start([(*command, "-O", kinds[0], "-o", draft.absolute(), whole)]).wait(vcf.path)
+            bcftools.start(_converting(whole, annotation.in_order, kinds[0], draft.absolute())).wait(vcf.path)
     for line in annotation.warnings:
         say(line)
     counts = annotation.counts
     found = ", ".join(f"{count:,} {name}" for name, count in counts.items() if name != "alleles")
     say(f"wrote {output}: {counts['alleles']:,} normalised alleles" + (f" ({found})" if found else ""))
+
+
+def _converting(whole: Path, in_order: bool, kind: str, output: Path) -> list[Command]:
+    """`sort` could write the output itself, but only `view` compresses on several threads."""
+    ordered = whole if in_order else whole.with_name("ordered.bcf")
+    sort = "sort", "-T", whole.with_name("sort"), "-Ou", "-o", ordered, whole
+    view = "view", "--no-version", "--threads", WORKERS, "-O", kind, "-o", output, ordered
+    return [view] if in_order else [sort, view]
 
 
 def _beside(path: Path) -> Path | None:

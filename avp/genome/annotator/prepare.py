@@ -32,7 +32,6 @@ NO_NEED, NO_SEQUENCE = "needs no annotation", "on a sequence that the FASTA lack
 MISMATCH, OLD_MITOCHONDRION = "whose REF differs from the FASTA", "hg19's chrM"
 REASONS = "", NO_NEED, NO_SEQUENCE, MISMATCH, OLD_MITOCHONDRION  # for passing through; a record has one's number
 _PLAIN = re.compile(rb"[^\t]+\t[1-9][0-9]{0,8}\t[^\t]*\t[ACGT]{1,20}\t[ACGT]{1,20}\t")  # needs no parser
-_REPEAT_KEYS = [key.encode() for key in REPEAT_KEYS]
 _BASES = byte_table(b"ACGT")
 _NO_CONTROLS = bytes.maketrans(bytes(range(ord("\t"))), b"?" * ord("\t"))
 
@@ -133,7 +132,7 @@ class _Sorter:
 
     def _needless(self, block: bytes, table: Lines, positions: np.ndarray) -> np.ndarray:
         """The records without a small variant. Only those that may be such, or malformed, are parsed."""
-        has_repeats = any(key in block for key in _REPEAT_KEYS)
+        has_repeats = any(len(table.values(key).line) for key in REPEAT_KEYS)
         named = table.column(CHROM).end > table.starts
         snvs = named & (positions > 0) & _is_one_base(table, REF) & _is_one_base(table, ALT)
         rows = np.flatnonzero(~snvs | has_repeats)
