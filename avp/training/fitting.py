@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from typing import Any
 
 import numpy as np
@@ -79,8 +80,8 @@ def fit_with_folds(ranker: VariantRanker, table: SolvedTable) -> tuple[VariantRa
     """The ranker fitted on all cases. And each row's log odds, by the `model` and by the `sums` alone, from one that
     saw no case of the row's causal gene."""
     light, folds = _with_trees(ranker, HELD_OUT_TREES), _folds(table, HELD_OUT_FOLDS)
-    jobs = [delayed(fit)(ranker, table), *(delayed(_held_out)(light, table[a], table[b]) for a, b in folds)]
-    fitted, *parts = Parallel()(jobs)
+    of_folds = (delayed(_held_out)(light, table[train], table[test]) for train, test in folds)  # each copied in turn
+    fitted, *parts = Parallel()(itertools.chain([delayed(fit)(ranker, table)], of_folds))
     held_out = np.zeros((2, len(table.causal)))
     for (_, test), scores in zip(folds, parts, strict=True):
         held_out[:, test] = scores
