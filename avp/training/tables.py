@@ -185,7 +185,7 @@ def _best_genotypes(genes: np.ndarray, in_gene: np.ndarray, sums: Columns, evide
     causal = np.zeros(len(genes), bool)
     for gene in set(genes[in_gene]):
         causal[best := np.where(genes == gene, sums["total_evidence"], -np.inf).argmax()] = True
-        partner = evidence.assessment.inheritances[best].partner
+        partner = evidence.assessment.inheritances[int(best)].partner
         if partner is not None and sums["recessive_evidence"][best] > sums["dominant_evidence"][best]:
             causal[partner] = True
     return causal
