@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import re
 from collections.abc import Iterable
@@ -22,6 +23,7 @@ PSEUDOAUTOSOMAL = {
 }
 _OTHER_NAMES = {"MT": "M", "12920": "M", "23": "X", "24": "Y"}
 CODES = {name: code for code, name in enumerate(CHROMOSOMES) if name}
+_ORDER_WITHIN = attrgetter("pos", "ref", "alt", "gene")  # a chromosome
 Site = tuple[str, int, str, str]
 
 
@@ -55,9 +57,21 @@ def in_genome_order(candidates: Iterable[Candidate]) -> list[Candidate]:
     for chrom, run in itertools.groupby(candidates, attrgetter("chrom")):
         on.setdefault(chrom, []).extend(run)
     ordered = []
-    for chrom in sorted(on, key=lambda chrom: (CODES.get(chrom, len(CHROMOSOMES)), chrom)):
-        ordered += sorted(on[chrom], key=attrgetter("pos", "ref", "alt", "gene"))
+    for chrom in sorted(on, key=_chromosome_order):
+        ordered += sorted(on[chrom], key=_ORDER_WITHIN)
     return ordered
+
+
+def with_inserted(ordered: list[Candidate], added: Iterable[Candidate]) -> list[Candidate]:
+    """A copy that is still in the genome's order."""
+    ordered = ordered.copy()
+    for candidate in added:
+        bisect.insort(ordered, candidate, key=lambda each: (_chromosome_order(each.chrom), _ORDER_WITHIN(each)))
+    return ordered
+
+
+def _chromosome_order(chrom: str) -> tuple[int, str]:
+    return CODES.get(chrom, len(CHROMOSOMES)), chrom
 
 
 def on_sex_chromosome(chrom: str, pos: int, build: Build) -> bool:

@@ -9,7 +9,7 @@ from dataclasses import replace
 
 from avp.genome import consequences as so
 from avp.genome.annotations.clinvar import PATHOGENIC
-from avp.genome.sites import in_genome_order, known_alleles, site_of
+from avp.genome.sites import known_alleles, site_of, with_inserted
 from avp.knowledge import Knowledge, Mode
 from avp.records.case import Build
 from avp.records.genome import Candidate, Genome, Removed, SetAside
@@ -54,7 +54,7 @@ def with_deep_intronic(genome: Genome, fitting: Collection[str], knowledge: Know
         return genome
     return replace(
         genome,
-        candidates=in_genome_order([*genome.candidates, *added.values()]),
+        candidates=with_inserted(genome.candidates, added.values()),
         removed=dict(+removed),
         warnings=[warning for warning in genome.warnings if not warning.startswith(NO_CANDIDATES)],
         deep_intronic=left,
