@@ -65,6 +65,14 @@ def test_a_pipe_is_read(tmp_path, knowledge):
     assert len(read_genome(Case(vcf=(pipe,)), knowledge).candidates) == 3
 
 
+@pytest.mark.parametrize(("proband", "status"), [("s0", 0), ("nobody", 2)])
+def test_a_piped_cohort_leaves_no_copy_behind(avp, tmp_path, proband, status):
+    text = vcf_text(record(calls="0/1 " * 20), samples=" ".join(f"s{number}" for number in range(20)))
+    environment = os.environ | {"TMPDIR": str(tmp_path)}
+    avp("rank", "/dev/stdin", "--proband", proband, "--hpo", "HP:0001250", input=text, env=environment, status=status)
+    assert not list(tmp_path.iterdir())
+
+
 @pytest.mark.parametrize(
     "info",
     [

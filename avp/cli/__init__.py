@@ -40,12 +40,13 @@ ONE_CASE = ("rank", "why", "genes", "diseases")  # what they make is kept to the
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Without `argv` this is the process's own command, and one of ONE_CASE that succeeds ends the process."""
+    """Without `argv` this is the process's own command, and one of ONE_CASE that succeeds exits without a teardown."""
     is_own, argv = argv is None, sys.argv[1:] if argv is None else argv
     if argv and argv[0] not in MULTIPLYING:  # idle threads spin, and nearly double a ranking's CPU time
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(0 if argv and argv[0] in ONE_CASE else YOUNG_OBJECTS)
-    atexit.register(gc.freeze)  # or Python would look through every object for garbage as it exits
+    done: list[tuple[int, argparse.Namespace]] = []  # the arguments hold what the command kept
+    atexit.register(_exit_quickly, done)  # the first to be registered is the last to run
     from avp.cli import options  # only now, or its imports would set off collections
     from avp.records.ranking import NOTICE
 
@@ -71,7 +72,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             status = args.run(args) or 0
         sys.stdout.flush()
         if is_own and argv[0] in ONE_CASE:
-            os._exit(_stop(status))  # Python would first free every module and object, one by one
+            done.append((_stop(status), args))
         return status
     except BrokenPipeError:
         return _stop(141)
@@ -87,6 +88,13 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _stop(2, f"a library can't be loaded ({error}). Give it more memory, or install avp again.")
     except KeyboardInterrupt:
         return _stop(130)
+
+
+def _exit_quickly(done: list[tuple[int, argparse.Namespace]]) -> None:
+    """Python would look through every object for garbage, and then free them one by one."""
+    gc.freeze()
+    for status, _ in done:
+        os._exit(status)
 
 
 def _prepare_streams() -> None:

@@ -82,11 +82,13 @@ class VcfFile:
     def _spooled(self, pipe: Path) -> Path:
         """A pipe can be read only once, so it is copied to a file that goes when this object does."""
         import tempfile
+        import weakref
 
-        self._spool = tempfile.NamedTemporaryFile(prefix="avp-")  # noqa: SIM115
-        self._spool.writelines(file_blocks(pipe, pipe))
-        self._spool.flush()
-        return Path(self._spool.name)
+        spool = tempfile.NamedTemporaryFile(prefix="avp-")  # noqa: SIM115
+        weakref.finalize(self, spool.close)  # also as the process ends, when no garbage is collected
+        spool.writelines(file_blocks(pipe, pipe))
+        spool.flush()
+        return Path(spool.name)
 
     def _start(self) -> None:
         blocks = self._body(self._open(), first=True)
