@@ -43,14 +43,6 @@ class Explainer:
         self.comparison = Comparison(self.knowledge, match.terms)
         self.excluded = set(self.knowledge.ontology.phenotypes(phenotype.terms("absent")))
 
-    def gene(self, gene: int, link: int) -> Explanation:
-        return self.genes(np.array([gene]), np.array([link]))[0]
-
-    def variant(self, variant, genome, gene, link, row, effects, syndrome):  # type: ignore[no-untyped-def]
-        features = {name: np.array([value]) for name, value in row.items()}
-        self.variants([variant], genome, np.array([gene]), np.array([link]), features, [effects], [syndrome])
-        return variant.explanation
-
     def genes(
         self, genes: np.ndarray, links: np.ndarray, syndromes: Sequence[int | None] | None = None
     ) -> list[Explanation]:
