@@ -127,3 +127,11 @@ def test_the_index_of_another_file_is_refused(tmp_path):
     shutil.copy(f"{one}.tbi", f"{other}.tbi")
     with pytest.raises(InputError, match="current index"):
         IndexedVcf(other)
+
+
+def test_a_damaged_block_is_refused(tmp_path):
+    path = indexed(tmp_path / "sites.vcf", [f"1 {pos} . A C . . X={pos**5}" for pos in range(1, 9000)])
+    whole = path.read_bytes()
+    path.write_bytes(whole[:-200] + bytes(20) + whole[-180:])
+    with pytest.raises(InputError, match="current index"):
+        IndexedVcf(path).lines_at("1", 8999)

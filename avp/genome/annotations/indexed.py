@@ -18,7 +18,7 @@ from pathlib import Path
 from isal import isal_zlib
 
 from avp.genome.sites import chromosome
-from avp.genome.vcf.streams import local_path
+from avp.genome.vcf.streams import DAMAGE, local_path
 from avp.records.errors import InputError
 
 Place = tuple[int, int]  # the chromosome's turn in the file, and POS
@@ -26,6 +26,7 @@ Place = tuple[int, int]  # the chromosome's turn in the file, and POS
 BEFORE_ALL, AFTER_ALL = (-1, 0), (sys.maxsize, 0)
 LARGEST_BLOCK, HEAD = 1 << 16, 18  # bytes of BGZF
 FILE_STEP, TEXT_STEP = 1 << 13, 1 << 9  # bytes between the points that are bisected
+_FAILURES = (*DAMAGE, OSError, ValueError, KeyError)  # the last for a chromosome that the index doesn't know
 _BLOCK_HEAD = re.compile(rb"\x1f\x8b\x08\x04.{6}\x06\x00BC\x02\x00(..)", re.DOTALL)  # ends with the size, less one
 _RECORD = re.compile(rb"\n([^#\t\n][^\t\n]*+)\t(\d++)\t")
 
@@ -61,7 +62,7 @@ class IndexedVcf:
                 self._read_around(place)
             self._asked, self._found = place, list(self._lines(place))
             return self._found
-        except (OSError, ValueError, KeyError, isal_zlib.error):
+        except _FAILURES:
             raise self._unreadable from None
 
     def _lines(self, place: Place) -> Iterator[str]:

@@ -124,7 +124,7 @@ class _Sorter:
         for chosen in sorted(filter(np.any, parts), key=lambda chosen: int(chosen.argmax())):
             note_ids(self.seen, table, chosen, bool(self.prepared.samples))
         self.reasons[""][0] += np.count_nonzero(fitting)
-        for number in np.flatnonzero(np.bincount(numbers[fitting])):
+        for number in np.flatnonzero(np.bincount(numbers[fitting])).tolist():
             text = self._cut(block, table, fitting & (numbers == number))
             self._spool(chroms[number], renamed(text, names[number].encode(), own[number].encode()))
         others = self._cut(block, table, ~fitting).split(b"\n")[:-1]
