@@ -54,7 +54,10 @@ def rank() -> Response:
         if work.chosen:
             ranking = only_chosen(ranking, work.chosen)
         if wanted == "json":
-            return Response(b"".join(document.ranking_json(ranking, top, reanalysis)), content_type="application/json")
+            parts = document.ranking_json(ranking, top, reanalysis)
+            answer = Response(b"".join(parts), content_type="application/json")
+            answer.call_on_close([work, ranking].clear)  # to free them takes a while, which the client needn't wait for
+            return answer
         if wanted == "tsv":
             return _download("".join(table.variants_tsv(ranking.variants[:top], reanalysis)), "ranking", wanted)
         write_vcf(ranking, work.case, path := work.sent.uploads.folder / "ranked.vcf", top, reanalysis)
