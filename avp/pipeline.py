@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from avp import __version__
+from avp.evidence.columns import MANY
 from avp.evidence.disease.choice import likeliest_links
 from avp.evidence.features.table import OwnFeatures, gather_evidence, with_another_match
 from avp.evidence.variants import named_diseases, ranked_variants
@@ -119,9 +120,12 @@ class Prioritizer:
         self.model.start()  # its learner starts on another core meanwhile
         match = match or self.matcher.match(phenotype)
         genome = with_suspected_introns(genome, match, self.knowledge)
+        self._make_room(genome)
         evidence = gather_evidence(genome, match, self.matcher, self.model.weights, self.own_features)
+        self._make_room(genome)
         judged, scores = evidence.assessment, candidate_scores(genome, phenotype, evidence, self.matcher, self.model)
         order = np.lexsort((judged.arrays.pos, judged.genes, -scores))
+        self._make_room(genome)
         variants = ranked_variants(genome, judged, match, self.matcher, scores, order)
         evidence.events.retell(variants, order)
         if chosen := to_explain(variants):
@@ -137,6 +141,10 @@ class Prioritizer:
         observed = evidence.events.observations()
         convincing = observed.answered or (bool(variants) and variants[0].score >= CONVINCING)
         return Ranking(name, variants, genome, phenotype, self.versions, warnings, convincing, observed.sentences)
+
+    def _make_room(self, genome: Genome) -> None:
+        if len(genome.candidates) >= MANY:
+            self.knowledge.release()
 
     def rank_genes(
         self,

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from avp.evidence.acmg.pvs1 import truncations
-from avp.evidence.columns import given, numbers, rows_where, spread
+from avp.evidence.columns import compact, given, numbers, rows_where, spread
 from avp.evidence.features.predictors import predictor_scores
 from avp.evidence.shared import Shared, numbered
 from avp.genome.consequences import TRUNCATING
@@ -89,7 +89,7 @@ def _joined(blocks: list[Any]) -> Any:
         return blocks[0]
     if isinstance(blocks[0], dict):
         return {name: _joined([block.pop(name) for block in blocks]) for name in list(blocks[0])}
-    return Shared.joined(blocks) if isinstance(blocks[0], Shared) else np.concatenate(blocks, axis=-1)
+    return Shared.joined(blocks) if isinstance(blocks[0], Shared) else compact(np.concatenate(blocks, axis=-1))
 
 
 def _gene_groups(candidates: list[Candidate], genes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -7,6 +7,8 @@ from typing import Any
 
 import numpy as np
 
+MANY = 20_000  # candidates, from which memory matters more than the time that saving it takes
+
 
 def numbers(values: Sequence[float | None]) -> np.ndarray:
     """None becomes NaN."""
@@ -34,3 +36,10 @@ def spread(values: np.ndarray, rows: np.ndarray, count: int, absent: float = 0) 
     whole = np.full(count, absent, values.dtype)
     whole[rows] = values
     return whole
+
+
+def compact(column: np.ndarray) -> np.ndarray:
+    """A column with one value throughout, as most are that the file lacks, takes no memory and can't be written to."""
+    first = column.flat[0]
+    constant = np.isnan(column) if np.isnan(first) else column == first
+    return np.broadcast_to(first, column.shape) if constant.all() else column

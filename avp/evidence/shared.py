@@ -9,6 +9,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
+from avp.evidence.columns import compact
 from avp.knowledge.store import distinct
 
 Value = TypeVar("Value")
@@ -39,10 +40,9 @@ class Shared(Generic[Value]):
     @staticmethod
     def joined(parts: Sequence[Shared[Result]]) -> Shared[Result]:
         values = Shared.of([value for part in parts for value in part.values])
-        starts = itertools.accumulate(len(part.values) for part in parts)
-        return values.at(
-            np.concatenate([part.places + start for part, start in zip(parts, [0, *starts], strict=False)])
-        )
+        starts = itertools.accumulate((len(part.values) for part in parts), initial=0)
+        places = [values.places[start + part.places] for part, start in zip(parts, starts, strict=False)]
+        return Shared(values.values, compact(np.concatenate(places)))
 
     def __len__(self) -> int:
         return len(self.places)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from avp.assets import asset_folder
+from avp.evidence.columns import MANY, compact
 from avp.evidence.features.formulas import Columns
 
 FILTER_VALUE = "FILTER="  # starts the name of a feature that is 1 for the calls with one value of FILTER
@@ -45,6 +46,12 @@ def stand_in(name: str) -> float | None:
 
 def filled(columns: Columns) -> Columns:
     """With stand-ins for NaN, and in half precision, so that a stored table loses nothing."""
+    if len(next(iter(columns.values()))) < MANY:
+        return _filled(columns)
+    return {name: compact(_filled({name: values})[name]) for name, values in columns.items()}
+
+
+def _filled(columns: Columns) -> Columns:
     measured = [name for name, values in columns.items() if values.dtype != bool]
     values = np.array([columns[name] for name in measured], np.float32)
     if measured:

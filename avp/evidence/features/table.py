@@ -61,10 +61,10 @@ def _of_alleles(
 ) -> tuple[Columns, Columns]:
     """The features that need no assessment, and those of them that later ones read, unrounded."""
     alleles = consequence_features(arrays, matcher.knowledge) | frequency_features(genome, arrays, matcher.knowledge)
-    reads = read_features(arrays)
-    columns = filled(reads | neighbour_features(arrays, alleles | reads))
-    columns |= filled(alleles | prediction_features(genome, arrays, weights.predictors))
-    return columns, {name: alleles[name] for name in _READ_UNROUNDED}
+    alleles |= read_features(arrays)
+    columns = filled(alleles | neighbour_features(arrays, alleles))
+    alleles = {name: alleles[name] for name in _READ_UNROUNDED}
+    return columns | filled(prediction_features(genome, arrays, weights.predictors)), alleles
 
 
 def with_another_match(

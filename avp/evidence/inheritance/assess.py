@@ -74,7 +74,7 @@ class Genotypes:
         self.is_mild = self.known_allele.array(lambda each: each and each.mild)
         self.may_damage = self.is_known | _may_damage(arrays)
         self.weights = np.fmax(weights, np.where(self.is_known, KNOWN_WEIGHT, -np.inf))
-        self._verdict = functools.cache(functools.partial(judge, family))
+        self._verdict = functools.partial(judge, family)
         self._of_pair = functools.cache(functools.partial(rules.compound_heterozygous, family))
 
         unmasked = unmasked_by_deletions(arrays, family)

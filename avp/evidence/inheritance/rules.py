@@ -21,7 +21,6 @@ from avp.evidence.inheritance.genotypes import (
 from avp.evidence.inheritance.pairs import origin
 from avp.knowledge import Mode
 from avp.records.case import Sex
-from avp.records.genome import Person
 from avp.records.ranking import Inheritance
 
 DOMINANT = Mode.DOMINANT | Mode.X_DOMINANT
@@ -39,11 +38,16 @@ DOUBTS = {
 Shown = tuple[str, ...]
 
 
+class Relative(NamedTuple):
+    sex: Sex | None
+    affected: bool | None
+
+
 class Family(NamedTuple):
     """The proband's sex, and the relatives whose genotypes are trusted."""
 
     sex: Sex | None
-    relatives: tuple[Person, ...] = ()
+    relatives: tuple[Relative, ...] = ()
     parents: tuple[tuple[str, int], ...] = ()  # "father" or "mother", and the place among the relatives
     verified: bool = False
 

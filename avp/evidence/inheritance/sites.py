@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from collections import defaultdict
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from avp.evidence.inheritance import rules
 from avp.evidence.inheritance.family_checks import FamilyCheck
 from avp.evidence.inheritance.genotypes import HOMOZYGOUS, LACKS, UNLISTED, genotype, is_deletion, parents
 from avp.evidence.inheritance.pairs import Origin, deletes, origin
-from avp.evidence.inheritance.rules import Family, Shown
+from avp.evidence.inheritance.rules import Family, Relative, Shown
 from avp.evidence.shared import Shared, once_each
 from avp.records.genome import Genome
 from avp.records.ranking import Inheritance
@@ -27,12 +28,13 @@ class Site(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    found: Inheritance  # of a candidate that has no partner, and nothing else of its own
+    found: Inheritance  # of a candidate that has no partner, and nothing else of its own; to be copied
     origin: Origin | None = None  # None unless a partner could make it biallelic
     stands_alone: bool = False
     missing_in_sibling: bool = False
 
 
+@functools.lru_cache(maxsize=4096)  # most families are of a few shapes
 def judge(family: Family, site: Site, modes: int) -> Verdict:
     chrom, homozygous, shown = site
     if chrom == "M":
@@ -54,7 +56,8 @@ def trusted_family(genome: Genome, check: FamilyCheck) -> Family:
     if not check.trusted:
         return Family(check.sex)
     roles = tuple((role, place - 1) for role, place in zip(("father", "mother"), parents(genome), strict=True) if place)
-    return Family(check.sex, genome.family[1:], roles, check.parentage_verified)
+    relatives = tuple(Relative(person.sex, person.affected) for person in genome.family[1:])
+    return Family(check.sex, relatives, roles, check.parentage_verified)
 
 
 def sites_of(arrays: CandidateArrays, family: Family, check: FamilyCheck, unmasked: Mapping[int, int]) -> Shared[Site]:
