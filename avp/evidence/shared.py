@@ -51,7 +51,7 @@ class Shared(Generic[Value]):
         return self.values[self.places[row]]
 
     def __iter__(self) -> Iterator[Value]:
-        return iter(np.fromiter(self.values, object, len(self.values))[self.places].tolist())
+        return map(self.values.__getitem__, self.places.data)
 
     def at(self, rows: np.ndarray) -> Shared[Value]:
         return Shared(self.values, self.places[rows])

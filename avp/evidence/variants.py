@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from itertools import repeat
-from operator import attrgetter, itemgetter
+from operator import attrgetter
 
 import numpy as np
 
@@ -30,25 +29,37 @@ def ranked_variants(
     candidates, partners = genome.candidates, judged.genotypes.partners
     joined = judged.patterns.array(lambda each: each.mode == "compound heterozygous")
     classes = classifications(judged.arrays, judged.genotypes.known_allele, judged.acmg)
-    ordered_classes, diseases = classes.at(order), named_diseases(judged.links[order], matcher)
-    variants = list(
-        map(
-            RankedVariant,
-            range(1, len(order) + 1),
-            scores[order].tolist(),
-            map(candidates.__getitem__, order.tolist()),
-            judged.inheritances.at(order),
-            judged.acmg.at(order),
-            (None if row < 0 else candidates[row] for row in np.where(joined, partners, -1)[order].tolist()),
-            diseases.map(itemgetter(0)),
-            diseases.map(itemgetter(1)),
-            _flags(genome, judged).at(order),
-            repeat(False),
-            repeat(None),
-            ordered_classes.map(attrgetter("label")),
-            ordered_classes.map(attrgetter("source")),
-        )
+    # An array's `data` gives its numbers one by one, where a list of them all would take a genome's memory.
+    rows = zip(
+        range(1, len(order) + 1),
+        scores[order].data,
+        map(candidates.__getitem__, order.data),
+        judged.inheritances.at(order),
+        judged.acmg.at(order),
+        np.where(joined, partners, -1)[order].data,
+        named_diseases(judged.links[order], matcher),
+        _flags(genome, judged).at(order),
+        classes.at(order),
+        strict=True,
     )
+    variants = [
+        RankedVariant(
+            rank,
+            score,
+            candidate,
+            inheritance,
+            acmg,
+            candidates[partner] if partner >= 0 else None,
+            disease_id,
+            name,
+            flags,
+            False,
+            None,
+            label,
+            source,
+        )
+        for rank, score, candidate, inheritance, acmg, partner, (disease_id, name), flags, (label, source) in rows
+    ]
     places = (judged.choice.runner_up[order] >= 0).nonzero()[0]
     for place, other in zip(
         places.tolist(), named_diseases(judged.choice.runner_up[order[places]], matcher), strict=True

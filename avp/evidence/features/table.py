@@ -45,11 +45,11 @@ def gather_evidence(
     weight = harm["damage"] + harm["rarity"]
     judged = assess(genome, arrays, weight, match, matcher)
     events = Events(genome, judged, rows := np.arange(arrays.count), match, matcher)
-    # Group by group, so that a genome's are never all in double precision at once.
+    # Group by group and the widest first, so that few of a genome's are in double precision at once.
+    columns |= filled(_fit(judged, rows, events, match, matcher))
+    columns |= filled(constraint_features(arrays.genes, alleles["truncating"], matcher))
     columns |= filled(genotype_features(genome, judged, alleles, weight) | {"damage": harm["damage"]})
     columns |= filled(family_features(judged) | disease_features(judged) | acmg_features(judged.acmg))
-    columns |= filled(constraint_features(arrays.genes, alleles["truncating"], matcher))
-    columns |= filled(_fit(judged, rows, events, match, matcher))
     own = (
         {name: np.asarray(values, np.float32) for name, values in own_features(genome).items()} if own_features else {}
     )

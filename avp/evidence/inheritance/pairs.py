@@ -109,21 +109,35 @@ def _phase(by_place: bool | None, by_haplotype: bool | None, one: Origin, other:
 def pairs(alleles: Alleles, ranked: np.ndarray) -> tuple[np.ndarray, np.ndarray, Shared[Phase]]:
     """The alleles that have a partner that is not in cis, the best such partner of each, and their phase.
 
-    `ranked` are candidates' places, gene by gene and best first. The work is on their ranks in it.
+    `ranked` are candidates' places, in the order of their genes' numbers and best first. The work is on ranks in it.
     """
     gene = alleles.arrays.gene_group[ranked]
-    shortlist = _shortlist(alleles, ranked, gene)
-    choices = Ragged.grouped(gene[shortlist], shortlist, gene.max(initial=0) + 1)
-    one, choice = choices.places(gene)
-    opposite = _best_opposites(alleles, ranked, gene)
-    one, other = np.concatenate([one, opposite[:, 0]]), np.concatenate([choices.values[choice], opposite[:, 1]])
-    one, other = one[one != other], other[one != other]
+    leader, ranks = gene.searchsorted(gene), np.arange(len(ranked))
+    one = ranks[np.bincount(gene)[gene] > 1]
+    other = leader[one] + (one == leader[one])  # the gene's best other allele, which fits nearly always
     phases = phase(alleles, ranked[one], ranked[other])
-    fitting = phases.array(lambda each: each.in_trans is not False)
+    if (in_cis := phases.array(_in_cis)).any():
+        other[in_cis] = _best_not_in_cis(alleles, ranked, gene, one[in_cis])
+        one, other = one[other < len(ranked)], other[other < len(ranked)]
+        phases = phase(alleles, ranked[one], ranked[other])
+    return ranked[one], ranked[other], phases
+
+
+def _in_cis(found: Phase) -> bool:
+    return found.in_trans is False
+
+
+def _best_not_in_cis(alleles: Alleles, ranked: np.ndarray, gene: np.ndarray, seeking: np.ndarray) -> np.ndarray:
+    """For the `seeking` ranks; a rank past the last where there is none."""
+    rivals = (np.bincount(gene[seeking], minlength=gene[-1] + 1)[gene] > 0).nonzero()[0]
+    shortlist = rivals[_shortlist(alleles, ranked[rivals], gene[rivals])]
+    seeker, choice = Ragged(gene[shortlist].searchsorted(np.arange(gene[-1] + 2)), shortlist).places(gene[seeking])
+    phased, opposite = rivals[_best_opposites(alleles, ranked[rivals], gene[rivals])].T
+    one, other = np.concatenate([seeking[seeker], phased]), np.concatenate([shortlist[choice], opposite])
+    fitting = (one != other) & ~phase(alleles, ranked[one], ranked[other]).array(_in_cis)
     best = np.full(len(ranked), len(ranked))
     np.minimum.at(best, one[fitting], other[fitting])
-    chosen = (other == best[one]).nonzero()[0]
-    return ranked[one[chosen]], ranked[other[chosen]], phases.at(chosen)
+    return best[seeking]
 
 
 def _shortlist(alleles: Alleles, ranked: np.ndarray, gene: np.ndarray) -> np.ndarray:
