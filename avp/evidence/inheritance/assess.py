@@ -69,7 +69,8 @@ class Genotypes:
         known: Mapping[int, KnownAllele],
     ) -> None:
         self.arrays, self.known, family = arrays, known, trusted_family(genome, check)
-        self.known_allele: Shared[KnownAllele | None] = Shared.constant(None, arrays.count).updated(known)
+        unknown: Shared[KnownAllele | None] = Shared.constant(None, arrays.count)
+        self.known_allele = unknown.updated(known)
         self.is_known = self.known_allele.array(bool)
         self.is_mild = self.known_allele.array(lambda each: each and each.mild)
         self.may_damage = self.is_known | _may_damage(arrays)
@@ -111,7 +112,8 @@ class Genotypes:
         others = self.partners[rows := (self.partners >= 0).nonzero()[0]]
         facts = self.may_damage[others], self.is_mild[rows], self.is_mild[others]
         found: Shared[Pair | None] = once_each(Pair, phases.at(rows), sites.at(others), *facts)
-        return Shared.constant(None, len(sites)).replacing(rows, found)
+        unpaired: Shared[Pair | None] = Shared.constant(None, len(sites))
+        return unpaired.replacing(rows, found)
 
     def _call_flags(self, homozygous: np.ndarray) -> Shared[tuple[str, ...]]:
         arrays, events, fraction = self.arrays, self.events, self.arrays.fraction[0]
