@@ -178,7 +178,8 @@ def _folders_above(path: str) -> list[str]:
 def _is_signed(path: Path) -> bool:
     try:
         with (gzip.open if path.suffix.lower() == ".gz" else open)(path, "rb") as stream:
-            return bool(SIGNATURE.search(stream.read(SIGNED_WITHIN)))
+            start = stream.read(64)  # enough for a table or JSON
+            return bool(SIGNATURE.match(start) or SIGNATURE.search(start + stream.read(SIGNED_WITHIN)))
     except (OSError, EOFError, zlib.error):
         return False
 
