@@ -28,7 +28,7 @@ class Paths:
         heard = seeds.genes[graph.neighbours.values[edges]] * graph.weights.values[edges]
         edges = np.append(edges, -1)[first_best(owner, heard, len(genes))]
         neighbours = np.where(edges < 0, genes, graph.neighbours.values[edges])
-        own, other = self._best_diseases(seeds, np.concatenate([genes, neighbours])).reshape(2, -1)
+        own, other = np.split(self._best_diseases(seeds, np.concatenate([genes, neighbours])), 2)
         indirect = (edges >= 0) & ((own < 0) | (seeds.diseases[own] < OWN_DISEASE_SHARE * seeds.diseases[other]))
         diseases = np.where(indirect, other, own)
         reached = np.flatnonzero((diseases >= 0) & (seeds.diseases[diseases] != 0))
