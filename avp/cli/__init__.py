@@ -71,7 +71,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with options.guard(args):
             status = args.run(args) or 0
         sys.stdout.flush()
-        if is_own and argv[0] in ONE_CASE:
+        if is_own and argv[0] in (*ONE_CASE, "annotate"):
             done.append((_stop(status), args))
         return status
     except BrokenPipeError:
