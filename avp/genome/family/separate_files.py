@@ -60,4 +60,4 @@ def blocks_at(vcf: VcfFile, wanted: np.ndarray) -> Iterator[bytes]:
         hit = np.searchsorted(wanted, positions) < np.searchsorted(wanted, np.maximum(positions, ends), "right")
         return lines.lines(hit | (positions < 0))
 
-    return vcf.map_blocks(chosen)
+    return vcf.scan_blocks(chosen)

@@ -18,6 +18,7 @@ from avp.genome.limits import LIMITS
 from avp.genome.vcf.alleles import first_alleles
 from avp.genome.vcf.file import VcfFile
 from avp.genome.vcf.snv_calls import BlockCalls
+from avp.genome.vcf.workers import SharedFlag
 from avp.records.errors import LimitError
 
 ENOUGH_TO_TELL = 50  # candidates, before a field that none of them has counts as lacking
@@ -52,7 +53,7 @@ class FileFilter:
             flagged = joins.flagged.positions if joins else None
             self.fast_path = FastPath(layout, self.filter, self.zones, flagged, context.query)
         self.result = FilteredFile(has_frequencies=has_frequencies)
-        self._annotated = False
+        self._annotated, self._packing = SharedFlag(), SharedFlag()
         self._waiting = WaitingRecords(self.result, self.filter)
 
     def run(self) -> FilteredFile:
@@ -62,6 +63,8 @@ class FileFilter:
             for line, record in parsed.judge(alleles, self.all_structural):
                 self._waiting.add(line, record)
             self._waiting.end_block()
+            if self._waiting.packing:
+                self._packing.set()
             if len(result.kept) >= min(SURE_TO_TELL, most) and self._promise_is_empty():
                 break
             if self.annotator and self.annotator.entries.misfits > MOST_MISFITS:
@@ -84,7 +87,7 @@ class FileFilter:
     def _undecided(self) -> Iterator[bytes]:
         """The lines that are left to the parser, gathered from several blocks where each has few."""
         result, text = self.result, bytearray()
-        for block in self.vcf.map_blocks(self._scan):
+        for block in self.vcf.scan_blocks(self._scan):
             result.counts.update(block.counts)
             result.snv_calls += block.snv_calls
             result.haplotypes |= block.haplotypes
@@ -102,7 +105,7 @@ class FileFilter:
         if self.annotator and not self._annotated:
             layouts = filter(None, (self.annotator.layout, self.annotator.layout.second))
             if any(layout.key.encode() + b"=" in text for layout in layouts):
-                self._annotated = True
+                self._annotated.set()
         if self.all_structural or self.samples[0] is None or not (lines := self.vcf.table(text)):
             return block
         calls = BlockCalls(lines, self.samples)
@@ -110,7 +113,7 @@ class FileFilter:
         block.snv_calls = [snvs]
         block.haplotypes = neighbours_haplotypes(snvs, snv_lines, lines, self.samples[0], self.zones)
         if self.fast_path and self._annotated:
-            self.fast_path.decide(calls, block, packing=self._waiting.packing)
+            self.fast_path.decide(calls, block, packing=bool(self._packing))
         return block
 
     def _promise_is_empty(self) -> bool:

@@ -26,13 +26,12 @@ from avp.genome.vcf.spans import Lines, cut_columns
 from avp.genome.vcf.streams import (
     BLOCK,
     OTHER_FORMATS,
-    Result,
     bcf_blocks,
     file_blocks,
     line_blocks,
     open_bytes,
-    read_ahead,
 )
+from avp.genome.vcf.workers import Result, in_processes, in_threads
 from avp.records.errors import InputError, LimitError
 from avp.records.genome import Call
 
@@ -125,7 +124,20 @@ class VcfFile:
         if self._small:
             return map(work, [self.head] * bool(self.head))
         cut = self._cut
-        return read_ahead(self._body(self._open()), lambda block: work(cut(block) if cut else block))
+        return in_threads(self._body(self._open()), lambda block: work(cut(block) if cut else block))
+
+    def scan_blocks(self, work: Callable[[bytes], Result]) -> Iterator[Result]:
+        """The same for long work with a short result, which may run in other processes: see `in_processes`."""
+
+        def scan(block: bytes) -> tuple[Result, set[str]]:
+            return work(self._cut(block) if self._cut else block), self.warnings.copy()
+
+        if self._small:
+            yield from self.map_blocks(work)
+            return
+        for result, warnings in in_processes(self._body(self._open()), scan):
+            self.warnings |= warnings
+            yield result
 
     def records(self, blocks: Iterable[bytes] | None = None) -> Iterator[Record]:
         for block in self.blocks() if blocks is None else blocks:

@@ -5,19 +5,16 @@ from __future__ import annotations
 import contextlib
 import os
 import sys
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 from isal import igzip, isal_zlib
 
 from avp.genome.limits import LIMITS
 from avp.records.errors import InputError, LimitError
 
-Result = TypeVar("Result")
-
 BLOCK = 2 << 20  # small enough for the processor's cache, and large enough for numpy to do most of the work
-THREADS = 2
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 DAMAGE: tuple[Any, ...] = (EOFError, isal_zlib.error, igzip.BadGzipFile)
 OTHER_FORMATS = {
@@ -82,7 +79,7 @@ def blocks_of(stream: IO[bytes], name: object) -> Iterator[bytes]:
                     f"{name}: a line is longer than the limit of {limits.line_bytes:,} bytes. "
                     "Check that it is a VCF, or keep one family with `bcftools view -s`."
                 )
-            block += rest
+            block = b"".join((block, rest))  # unlike +, this lets other threads run
         total += len(block)
         if total > limits.total_bytes:
             raise LimitError(
@@ -126,33 +123,3 @@ def bcf_blocks(path: Path, name: object, samples: Sequence[str] = ()) -> Iterato
                 raise InputError(f"{name}: the BCF file is truncated or damaged. Copy it again.")
         finally:
             child.kill()
-
-
-def read_ahead(blocks: Iterator[bytes], work: Callable[[bytes], Result]) -> Iterator[Result]:
-    """The work's result on each block, in order. Threads take turns to decompress a block, and then work on it.
-
-    Both steps run mostly outside Python's lock, so they use two cores.
-    """
-    import contextvars
-    import itertools
-    import threading
-    from concurrent.futures import ThreadPoolExecutor
-
-    context = contextvars.copy_context()  # it holds the limits
-
-    def following(turn: threading.Event, next_turn: threading.Event) -> list[Result]:
-        turn.wait()
-        try:
-            block = context.run(next, blocks, None)
-        finally:
-            next_turn.set()
-        return [] if block is None else [work(block)]
-
-    first = threading.Event()
-    first.set()
-    turns = itertools.pairwise(itertools.chain([first], iter(threading.Event, None)))
-    with ThreadPoolExecutor(THREADS) as threads:
-        waiting = [threads.submit(following, *next(turns)) for _ in range(2 * THREADS)]
-        while done := waiting.pop(0).result():
-            waiting.append(threads.submit(following, *next(turns)))
-            yield done[0]
