@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import cached_property
 
 import numpy as np
@@ -104,21 +104,21 @@ class BlockFields:
         spans = self._spans(self._sources("consequence")[0], chosen)
         return self.lines.any(spans, lambda text: any(map(test, text.split(","))))
 
-    def any_gene(self, chosen: np.ndarray, test: Callable[[str], object]) -> np.ndarray:
+    def any_gene(self, chosen: np.ndarray, symbols: Container[str], test: Callable[[str], object]) -> np.ndarray:
+        """The test sees every name that may stand for a gene. An id can't overrule one of today's `symbols`."""
         if self.layout.map.style == "effects" or not chosen.any():
             return chosen
 
         def listed(text: str) -> bool:
             names = () if text.isalnum() else ANNOVAR_LIST.split(text)
-            return bool(test(text)) or (bool(names) and any(test(name.partition(":")[0]) for name in names))
+            return any([test(text), *(test(name.partition(":")[0]) for name in names)])
 
-        return self.any("gene", chosen, listed) | self.any("gene_id", chosen, listed)
-
-    def genes(self, chosen: np.ndarray) -> set[str]:
-        """The names that `any_gene` would test."""
-        names: set[str] = set()
-        self.any_gene(chosen, names.add)
-        return names
+        if not (self._in_columns and "gene" in self.layout.described):
+            return self.any("gene", chosen, listed) | self.any("gene_id", chosen, listed)
+        spans = self._spans(self._sources("gene")[0], chosen)
+        passes = self.lines.map(spans, lambda text: bool(test(text)) if text in symbols else np.nan, float)
+        found, others = (self.lines.having(spans.line[each]) for each in (passes == 1, np.isnan(passes)))
+        return found | self.any("gene", others, listed) | self.any("gene_id", others, listed)
 
     def frequency(self, chosen: np.ndarray) -> np.ndarray:
         """Each line's frequency: -1 where it has none, and infinity where only the parser can tell."""

@@ -5,6 +5,8 @@ It decides only plain cases, and leaves every doubt to the parser, so the result
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 import numpy as np
 
 from avp.genome import consequences as so
@@ -18,8 +20,8 @@ from avp.genome.query import Query
 from avp.genome.sites import CODES
 from avp.genome.vcf.packed import pack
 from avp.genome.vcf.records import MOST_ALLELES, NO_ALLELE, REPEAT_KEYS, STRUCTURAL_BASES
-from avp.genome.vcf.snv_calls import BASES, BlockCalls
-from avp.genome.vcf.spans import ALT, CHROM, DOT, REF, ZERO
+from avp.genome.vcf.snv_calls import BlockCalls
+from avp.genome.vcf.spans import ALT, CHROM, DOT, ZERO
 from avp.genome.vcf.values import splice_score
 
 FIRST_ALLELE = ZERO + 1
@@ -66,8 +68,7 @@ class FastPath:
     def _plain(self, block: BlockCalls, fields: BlockFields) -> tuple[np.ndarray, np.ndarray]:
         """The well-formed small variants and reference calls that nobody asked about, and those with one allele."""
         lines, positions = block.lines, block.positions
-        chrom, ref, alt = lines.column(CHROM), lines.column(REF), lines.column(ALT)
-        length = ref.end - ref.start
+        chrom, alt, length = lines.column(CHROM), lines.column(ALT), block.ref_length
         plain = (positions >= 0) & (length > 0) & (length < STRUCTURAL_BASES)
         plain &= (chrom.end > chrom.start) & (lines.bytes.take(chrom.start) > ord("#"))
         first, last = self.protected.searchsorted((positions.min(), positions.max() + STRUCTURAL_BASES))
@@ -76,7 +77,7 @@ class FastPath:
             plain &= near.take(near.searchsorted(positions)) >= positions + length
         for key in (*REPEAT_KEYS, "SVTYPE"):
             plain[lines.values(key).line] = False
-        one_allele = (alt.end - alt.start == 1) & BASES.take(lines.bytes.take(alt.start))
+        one_allele = (block.alt_length == 1) & block.starts_with_base
         longer = alt.where(~one_allele)
         one_allele |= lines.any(longer, lambda text: text.isalpha() and len(text) < STRUCTURAL_BASES)
         plain &= one_allele | lines.any(longer.where(~one_allele[longer.line]), _is_small)
@@ -84,7 +85,7 @@ class FastPath:
             plain &= (positions > self.query.end) | (positions + length <= self.query.start)
             if self.query.gene:
                 for annotation in filter(None, (fields, fields.second)):
-                    plain &= ~annotation.any_gene(plain, self.query.is_gene)
+                    plain &= ~annotation.any_gene(plain, self.filter.genes.index, self.query.is_gene)
         return plain, one_allele
 
 
@@ -105,11 +106,9 @@ class BlockConditions:
         packing: bool,
     ) -> None:
         self.block, self.fields, self.filter, self.zones = block, fields, filter, zones
-        self._packing, self.waiting, self.waiting_genes = packing, np.zeros_like(carried), set[str]()
-        ref, alt = block.lines.column(REF), block.lines.column(ALT)
-        self._length = ref.end - ref.start
+        self._packing, self.waiting, self.waiting_genes = packing, np.zeros(len(carried), bool), set[str]()
         carried = carried & ~fields.doubtful
-        shift = alt.end - alt.start - self._length
+        shift = block.alt_length - block.ref_length
         if (indels := self._coding_genes(carried & (shift != 0)) > 0).any():
             in_frame = shift % 3 == 0  # a consequence that doesn't fit the indel's length is another allele's
             carried &= ~fields.any_term(indels & in_frame, lambda text: so.breaks_frame(so.worst(text)) is True)
@@ -121,14 +120,15 @@ class BlockConditions:
         """How many there are at each of these lines; 0 at the others."""
         counts = np.zeros(len(lines), np.int64)
         if len(at := lines.nonzero()[0]):
-            counts[at] = self.zones.coding_genes(self.block.places.take(at), self._length.take(at))
+            counts[at] = self.zones.coding_genes(self.block.places.take(at), self.block.ref_length.take(at))
         return counts
 
     def removed_by(self, rule: rules.Rule, lines: np.ndarray) -> np.ndarray:
-        for name in rule.when:
-            lines = getattr(self, name)(lines) if lines.any() else lines
-        for name in rule.unless:
-            lines = lines & ~getattr(self, name)(lines) if lines.any() else lines
+        for name in (*rule.when, *rule.unless):
+            if not np.count_nonzero(lines):
+                break
+            holding = getattr(self, name)(lines)
+            lines = holding if name in rule.when else lines & ~holding
         return lines
 
     def common(self, lines: np.ndarray) -> np.ndarray:
@@ -158,9 +158,12 @@ class BlockConditions:
         return lines & ~self.fields.any_term(lines, lambda text: so.worst(text) not in so.OUTSIDE_EXONS)
 
     def far_from_exons(self, lines: np.ndarray) -> np.ndarray:
-        fields, filter = self.fields, self.filter
-        lines = lines & ~fields.any_gene(lines, lambda name: filter.lacks_model(filter.genes.find(name)))
-        return self._undisputed(lines & ~fields.any("hgvs_c", lines, rules.hgvs_near_exon))
+        lines = lines & ~self._any_gene(lines, self.filter.lacks_model)
+        return self._undisputed(lines & ~self.fields.any("hgvs_c", lines, rules.hgvs_near_exon))
+
+    def _any_gene(self, lines: np.ndarray, test: Callable[[int | None], bool]) -> np.ndarray:
+        genes = self.filter.genes
+        return self.fields.any_gene(lines, genes.index, lambda name: test(genes.find(name)))
 
     def _undisputed(self, lines: np.ndarray) -> np.ndarray:
         """Those that the file's second annotator, if it has one, doesn't call protein-altering."""
@@ -176,18 +179,20 @@ class BlockConditions:
         return in_clinvar | self.fields.any("spliceai", lines, _may_flag_splicing)
 
     def in_disease_gene(self, lines: np.ndarray) -> np.ndarray:
-        filter = self.filter
-        return self.fields.any_gene(lines, lambda name: filter.causes_disease(filter.genes.find(name)))
+        return self._any_gene(lines, self.filter.causes_disease)
 
     def rare_in_disease_intron(self, lines: np.ndarray) -> np.ndarray:
         """While packing, these aren't spared for the parser, but noted as `waiting`."""
-        filter, rare = self.filter, lines & (self._frequency <= rules.ULTRA_RARE)
-        genes = {gene for gene in map(filter.genes.find, self.fields.genes(rare)) if filter.may_be_suspected(gene)}
-        found = self.fields.any_gene(rare & bool(genes), lambda name: filter.genes.find(name) in genes)
+        rare = lines & (self._frequency <= rules.ULTRA_RARE)
         if not self._packing:
-            return found
-        self.waiting, self.waiting_genes = found, {filter.genes.symbols[gene or 0] for gene in genes}
+            return self._any_gene(rare, self.filter.may_be_suspected)
+        self.waiting = self._any_gene(rare, self._waits)
         return np.zeros_like(lines)
+
+    def _waits(self, gene: int | None) -> bool:
+        if waits := self.filter.may_be_suspected(gene):
+            self.waiting_genes.add(self.filter.genes.symbols[gene or 0])
+        return waits
 
 
 def _is_small(alts: str) -> bool:

@@ -8,11 +8,24 @@ from typing import NamedTuple
 import numpy as np
 
 from avp.genome.sites import CODES, chromosome
-from avp.genome.vcf.spans import ALT, CHROM, COMMA, DOT, FILTER, FORMAT, NEWLINE, REF, ZERO, Lines, byte_table
+from avp.genome.vcf.spans import (
+    ALT,
+    CHROM,
+    COMMA,
+    DOT,
+    FILTER,
+    FORMAT,
+    NEWLINE,
+    REF,
+    ZERO,
+    Lines,
+    byte_table,
+    starts_with,
+)
 
 UNCALLED = -1  # no call, a half-call, or a person who is not in the file
-BASES, _ALLELE, _SLASH, _END = map(byte_table, (b"ACGTNacgtn", b"0123456789.", b"/|", b":\t\n"))
-_PASS = np.frombuffer(b"PASS", "<u4")[0]
+BAR, COLON, SLASH = b"|:/"
+_BASES = byte_table(b"ACGTNacgtn")
 
 
 class SnvCalls(NamedTuple):
@@ -39,14 +52,20 @@ class Genotypes(NamedTuple):
     second: np.ndarray
 
     @classmethod
-    def read(cls, lines: Lines, sample: int) -> Genotypes:
-        g, t, after_key = lines.characters(lines.column(FORMAT), 3)
-        keyed = (g == ord("G")) & (t == ord("T")) & _END.take(after_key) & (after_key != NEWLINE)
+    def read(cls, lines: Lines, sample: int, keyed: np.ndarray) -> Genotypes:
         first, slash, third, after = lines.characters(lines.column(FORMAT + 1 + sample), 4)
-        haploid = _END.take(slash)
-        second = np.asarray(np.where(haploid, first, third))
-        whole = haploid | (_SLASH.take(slash) & _END.take(after))
-        return cls(keyed & whole & _ALLELE.take(first) & _ALLELE.take(second), first, second)
+        haploid = _ends_value(slash)
+        second = first * haploid + third * ~haploid
+        whole = haploid | (((slash == SLASH) | (slash == BAR)) & _ends_value(after))
+        return cls(keyed & whole & _is_allele(first) & _is_allele(second), first, second)
+
+
+def _is_allele(characters: np.ndarray) -> np.ndarray:
+    return (characters - np.uint8(ZERO) < 10) | (characters == DOT)
+
+
+def _ends_value(characters: np.ndarray) -> np.ndarray:
+    return (characters == COLON) | (characters <= NEWLINE)
 
 
 class BlockCalls:
@@ -55,18 +74,22 @@ class BlockCalls:
     def __init__(self, lines: Lines, samples: Sequence[int | None]) -> None:
         self.lines = lines
         self.positions = lines.positions()
-        self.chromosomes = lines.by_runs(CHROM, lambda name: CODES.get(chromosome(name), 0))
+        self.chromosomes = lines.map(lines.column(CHROM), lambda name: CODES.get(chromosome(name), 0), np.int64)
         self.places = (self.chromosomes << 32) + self.positions
-        self.genotypes = [None if sample is None else Genotypes.read(lines, sample) for sample in samples]
+        g, t, after_key = lines.characters(lines.column(FORMAT), 3)
+        keyed = (g == ord("G")) & (t == ord("T")) & _ends_value(after_key)
+        self.genotypes = [None if sample is None else Genotypes.read(lines, sample, keyed) for sample in samples]
+        ref, alt = lines.column(REF), lines.column(ALT)
+        self.ref_length, self.alt_length = ref.end - ref.start, alt.end - alt.start
+        self._alt = lines.characters(alt, 4)
+        self.starts_with_base = _BASES.take(self._alt[0])  # ALT does
 
     def snv_calls(self) -> tuple[SnvCalls, np.ndarray]:
         """The calls, and the line of each. A record with other alleles counts for its single bases at ALT's start."""
-        lines = self.lines
-        ref, alt, status = lines.column(REF), lines.column(ALT), lines.column(FILTER)
-        base, after, other, after_other = lines.characters(alt, 4)
-        is_snv = (ref.end - ref.start == 1) & BASES.take(base) & (after <= COMMA)
+        lines, (_, after, other, after_other) = self.lines, self._alt
+        is_snv = (self.ref_length == 1) & self.starts_with_base & (after <= COMMA)
         is_snv &= (self.chromosomes > 0) & (self.positions >= 0)
-        last_allele = np.uint8(ZERO + 1) + ((after == COMMA) & BASES.take(other) & (after_other <= COMMA))
+        last_allele = np.uint8(ZERO + 1) + ((after == COMMA) & _BASES.take(other) & (after_other <= COMMA))
         copies = np.full((lines.count, len(self.genotypes)), UNCALLED, np.int8)
         for member, genotypes in enumerate(self.genotypes):
             if genotypes:
@@ -74,7 +97,7 @@ class BlockCalls:
                 called = plain & (np.minimum(first, second) > DOT) & (np.maximum(first, second) <= last_allele)
                 called &= (first == second) | (first == ZERO) | (second == ZERO)
                 copies[:, member] = np.where(called, (first > ZERO).view(np.int8) + (second > ZERO), UNCALLED)
-        word = lines.words[status.start].astype(np.uint32)
-        passed = (word == _PASS) | (word.astype(np.uint8) == DOT)
+        status = lines.words[lines.column(FILTER).start]
+        passed = starts_with(status, b"PASS") | starts_with(status, b".")
         chosen = is_snv.nonzero()[0]
-        return SnvCalls(self.places[chosen], copies[chosen], passed[chosen]), chosen
+        return SnvCalls(self.places.take(chosen), copies.take(chosen, axis=0), passed.take(chosen)), chosen

@@ -13,6 +13,7 @@ from avp.genome.vcf.bars import Bars
 TAB, NEWLINE, COMMA, DOT, SEMICOLON, EQUALS, ZERO = b"\t\n,.;=0"
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
 LONGEST_COMPARED = 24
+FEW_SPANS = 200  # are cut out in less time than it takes to find the repeats among them
 PADDING = bytes(LONGEST_COMPARED + 8)  # so that a word can be read at any place
 _TENS = np.array([float(10**power) for power in range(10)])
 _MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
@@ -76,19 +77,24 @@ class Lines:
 
     def filled(self, spans: Spans) -> Spans:
         """The spans that are neither empty nor a dot."""
-        spans = spans.where(spans.start < spans.end)
+        if not len((spans := spans.where(spans.start < spans.end)).line):
+            return spans
         return spans.where((spans.end - spans.start > 1) | (self.bytes.take(spans.start) != DOT))
 
     def any(self, spans: Spans, test: Callable[[str], object]) -> np.ndarray:
-        """The lines with a span that passes the test, which sees each distinct text once."""
-        if not len(spans.line):
-            return np.zeros(self.count, bool)
-        changes = self.changes(spans)
-        texts = self.texts(spans.where(changes))
-        if not (passing := {text for text in set(texts) if test(text.decode(errors="replace"))}):
-            return np.zeros(self.count, bool)
-        found = np.fromiter(map(passing.__contains__, texts), bool, len(texts))
-        return self.having(spans.line[found.take(changes.cumsum() - 1)])
+        """The lines with a span that passes the test."""
+        return self.having(spans.line[self.map(spans, test, bool)] if len(spans.line) else spans.line)
+
+    def map(self, spans: Spans, function: Callable[[str], object], kind: type) -> np.ndarray:
+        """The function of each span's text. It sees each distinct text once."""
+        changes = self.changes(spans) if len(spans.line) > FEW_SPANS else None
+        texts = self.texts(spans if changes is None else spans.where(changes))
+        results = {text: function(text.decode(errors="replace")) for text in set(texts)}
+        values = np.fromiter(map(results.__getitem__, texts), kind, len(texts))
+        if changes is None:
+            return values
+        edges = np.concatenate((changes.nonzero()[0], [len(changes)]))
+        return values.repeat(edges[1:] - edges[:-1])
 
     def changes(self, spans: Spans) -> np.ndarray:
         """The spans whose text may not be that of the one before."""
@@ -103,12 +109,6 @@ class Lines:
     def characters(self, spans: Spans, count: int) -> list[np.ndarray]:
         """The first bytes from each span's start, whether or not they are within it: one array for each."""
         return [self.bytes[offset:].take(spans.start) for offset in range(count)]
-
-    def by_runs(self, column: int, value: Callable[[str], int]) -> np.ndarray:
-        """A number for each line's text in a column that seldom changes."""
-        runs = (spans := self.column(column)).where(self.changes(spans))
-        values = np.array([value(text.decode(errors="replace")) for text in self.texts(runs)], np.int64)
-        return values.repeat(np.concatenate((runs.line[1:], [self.count])) - runs.line)
 
     def positions(self) -> np.ndarray:
         return self.integers(self.column(POS))
@@ -154,7 +154,7 @@ class Lines:
             items = self._by_initial[name[0]] = (initials == name[0]).nonzero()[0]
         for offset in range(0, len(name), 8):
             if len(items):
-                items = items[_starts_with(self.words[offset:][starts.take(items)], name[offset : offset + 8])]
+                items = items[starts_with(self.words[offset:][starts.take(items)], name[offset : offset + 8])]
         if not len(items):
             return NO_SPANS, items
         start, first, last = starts.take(items), self._edges[FILTER], self._edges[INFO]
@@ -237,7 +237,7 @@ def byte_table(characters: bytes) -> np.ndarray:
     return table
 
 
-def _starts_with(words: np.ndarray, text: bytes) -> np.ndarray:
+def starts_with(words: np.ndarray, text: bytes) -> np.ndarray:
     return words & _MASKS[len(text)] == np.uint64(int.from_bytes(text, "little"))
 
 
