@@ -10,6 +10,7 @@ from pathlib import Path
 
 from avp.genome.sites import chromosome
 from avp.genome.vcf.calls import read_call
+from avp.genome.vcf.parts import PART_BYTES, Part, parts_of
 from avp.genome.vcf.records import (
     COLUMNS,
     Definition,
@@ -27,16 +28,18 @@ from avp.genome.vcf.streams import (
     BLOCK,
     OTHER_FORMATS,
     bcf_blocks,
+    check_total,
     file_blocks,
     line_blocks,
     open_bytes,
 )
-from avp.genome.vcf.workers import Result, in_processes, in_threads
+from avp.genome.vcf.workers import Result, in_processes, in_threads, processes_allowed
 from avp.records.errors import InputError, LimitError
 from avp.records.genome import Call
 
 HEADER_BYTES = 64 << 20
 MANY_SAMPLES = 12
+FEW_PARTS = 8  # are read in less time than forking saves
 _GENOTYPE = re.compile(r"[\d.]+[/|][\d.]+(:|$)")
 
 
@@ -57,7 +60,7 @@ class VcfFile:
         self._convert = convert
         self.path = path
         self.warnings: set[str] = set()
-        self._bcf = False
+        self._bcf = self._divisible = False
         self._cut: Callable[[bytes], bytes] | None = None
         self._open: Callable[[], Iterator[bytes]] = (lambda: line_blocks(lines())) if lines else self._opener()
         self._start()
@@ -76,6 +79,7 @@ class VcfFile:
             return partial(bcf_blocks, path, self.path)
         if self._convert(path, start) is not None:
             return lambda: line_blocks(self._convert(path, start) or ())
+        self._divisible = True
         return partial(file_blocks, path, self.path)
 
     def _spooled(self, pipe: Path) -> Path:
@@ -93,6 +97,8 @@ class VcfFile:
         blocks = self._body(self._open(), first=True)
         self.head = next(blocks, b"")  # the first records
         self._small = len(self.head) < BLOCK * 0.9 and next(blocks, None) is None
+        # The first part must hold the whole header.
+        self._divisible &= not self._small and self._header_bytes < PART_BYTES // 2
 
     def narrow(self, samples: Sequence[str]) -> None:
         """Say which samples are needed, so that a cohort's others aren't decoded. `header.samples` may shrink."""
@@ -127,29 +133,38 @@ class VcfFile:
         return in_threads(self._body(self._open()), lambda block: work(cut(block) if cut else block))
 
     def scan_blocks(self, work: Callable[[bytes], Result]) -> Iterator[Result]:
-        """The same for long work with a short result, which may run in other processes: see `in_processes`."""
-
-        def scan(block: bytes) -> tuple[Result, set[str]]:
-            return work(self._cut(block) if self._cut else block), self.warnings.copy()
-
-        if self._small:
+        """The same for long work with a short result. It may run in other processes: see `in_processes`."""
+        count = processes_allowed() if self._divisible else 1
+        if count < 2 or len(parts := parts_of(self._file, self.path)) < FEW_PARTS:
             yield from self.map_blocks(work)
             return
-        for result, warnings in in_processes(self._body(self._open()), scan):
+        total = 0
+        for results, size, warnings in in_processes(parts, partial(self._scan_part, work), count):
+            check_total(total := total + size, self.path)
             self.warnings |= warnings
-            yield result
+            yield from results
+
+    def _scan_part(self, work: Callable[[bytes], Result], part: Part) -> tuple[list[Result], int, set[str]]:
+        results, size = [], 0
+        for block in map(self._ended, part.blocks(self.path)) if part.start else self._body(part.blocks(self.path)):
+            results.append(work(self._cut(block) if self._cut else block))
+            size += len(block)
+        return results, size, self.warnings
 
     def records(self, blocks: Iterable[bytes] | None = None) -> Iterator[Record]:
         for block in self.blocks() if blocks is None else blocks:
             yield from map(self.parse, lines_of(block))
 
+    def _ended(self, block: bytes) -> bytes:
+        if not block or block.endswith(b"\n"):
+            return block
+        self.warnings.add("the last line has no line break. Check that the file isn't cut short.")
+        return block + b"\n"
+
     def _body(self, blocks: Iterator[bytes], first: bool = False) -> Iterator[bytes]:
         lines: list[str] = []
         size, started = 0, False
-        for block in blocks:
-            if block and not block.endswith(b"\n"):
-                block += b"\n"
-                self.warnings.add("the last line has no line break. Check that the file isn't cut short.")
+        for block in map(self._ended, blocks):
             start = 3 * (not size and block.startswith(b"\xef\xbb\xbf"))
             size += len(block)
             while not started and start < len(block):
@@ -158,7 +173,7 @@ class VcfFile:
                 if line[:6].upper() == "#CHROM":
                     started = True
                     if first:
-                        self.header = self._header(lines, line)
+                        self.header, self._header_bytes = self._header(lines, line), size - len(block) + end
                 elif line.startswith("##"):
                     lines.append(line)
                 elif line and not line.startswith("#"):

@@ -15,6 +15,7 @@ from avp.genome.limits import LIMITS
 from avp.records.errors import InputError, LimitError
 
 BLOCK = 2 << 20  # small enough for the processor's cache, and large enough for numpy to do most of the work
+GZIP = b"\x1f\x8b"
 BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 DAMAGE: tuple[Any, ...] = (EOFError, isal_zlib.error, igzip.BadGzipFile)
 OTHER_FORMATS = {
@@ -22,7 +23,7 @@ OTHER_FORMATS = {
     b"BZh": "compressed with bzip2. Use bgzip or gzip",
     b"\xfd7zXZ": "compressed with xz. Use bgzip or gzip",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Use bgzip or gzip",
-    b"\x1f\x8b": "compressed twice. Run gunzip on it once",
+    GZIP: "compressed twice. Run gunzip on it once",
     b"\xff\xfe": "UTF-16 text. Save it as UTF-8",
     b"\xfe\xff": "UTF-16 text. Save it as UTF-8",
     b"BAM\x01": "a BAM file of reads. Call variants from it first",
@@ -43,27 +44,31 @@ def local_path(path: Path) -> str:
 
 
 @contextlib.contextmanager
-def open_bytes(path: Path, name: object = None) -> Iterator[IO[bytes]]:
-    """The file's content, decompressed if it is gzip or BGZF. `name` stands for the path in messages."""
-    name = name or path
-    damaged = f"{name}: the compressed file is truncated or damaged. Copy it again."
+def reading(name: object) -> Iterator[None]:
+    """Failures to read or decompress, as errors that name the file."""
     try:
-        with open(path, "rb") as raw:
-            magic = raw.peek(16)[:16]
-            if not magic.startswith(b"\x1f\x8b"):
-                yield raw
-                return
-            # BGZF cut between two blocks is still valid gzip: only its end marker tells.
-            if magic[12:14] == b"BC":
-                end = max(0, os.fstat(raw.fileno()).st_size - len(BGZF_END))
-                if os.pread(raw.fileno(), len(BGZF_END), end)[16:] != BGZF_END[16:]:
-                    raise InputError(damaged)
-            with igzip.open(raw, "rb") as stream:
-                yield stream
+        yield
     except DAMAGE:
-        raise InputError(damaged) from None
+        raise InputError(f"{name}: the compressed file is truncated or damaged. Copy it again.") from None
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}. Check the path; avp reads local files only.") from None
+
+
+@contextlib.contextmanager
+def open_bytes(path: Path, name: object = None) -> Iterator[IO[bytes]]:
+    """The file's content, decompressed if it is gzip or BGZF. `name` stands for the path in messages."""
+    with reading(name or path), open(path, "rb") as raw:
+        magic = raw.peek(16)[:16]
+        if not magic.startswith(GZIP):
+            yield raw
+            return
+        # BGZF cut between two blocks is still valid gzip: only its end marker tells.
+        if magic[12:14] == b"BC":
+            end = max(0, os.fstat(raw.fileno()).st_size - len(BGZF_END))
+            if os.pread(raw.fileno(), len(BGZF_END), end)[16:] != BGZF_END[16:]:
+                raise EOFError
+        with igzip.open(raw, "rb") as stream:
+            yield stream
 
 
 def blocks_of(stream: IO[bytes], name: object) -> Iterator[bytes]:
@@ -81,12 +86,16 @@ def blocks_of(stream: IO[bytes], name: object) -> Iterator[bytes]:
                 )
             block = b"".join((block, rest))  # unlike +, this lets other threads run
         total += len(block)
-        if total > limits.total_bytes:
-            raise LimitError(
-                f"{name}: more than the limit of {limits.total_bytes:,} bytes once decompressed. "
-                "Keep one family, or the rare variants, with `bcftools view`."
-            )
+        check_total(total, name)
         yield block.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in block else block
+
+
+def check_total(size: int, name: object) -> None:
+    if size > (most := LIMITS.get().total_bytes):
+        raise LimitError(
+            f"{name}: more than the limit of {most:,} bytes once decompressed. "
+            "Keep one family, or the rare variants, with `bcftools view`."
+        )
 
 
 def file_blocks(path: Path, name: object) -> Iterator[bytes]:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import collections
 import contextlib
 import contextvars
 import itertools
@@ -12,17 +11,17 @@ import pickle
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from typing import IO, Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from typing import IO, Any, NoReturn, TypeVar
 
 from avp.records.errors import AvpError
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = 2  # further ones would only wait for Python's lock
-MOST_PROCESSES = 4  # further ones would only wait for the one that decompresses
-BLOCKS_BEFORE_FORKING = 16
-SLOTS, SLOT_BYTES = 2, 8 << 20  # for each process: the block in hand, and the next
+MOST_PROCESSES = 4
+PIPE_BYTES = 1 << 20  # room for a few results, so that one process needn't wait for another's turn
 DIED = "a process that read the VCF died, perhaps from lack of memory. Give avp more memory."
 
 
@@ -66,98 +65,69 @@ def in_threads(blocks: Iterator[bytes], work: Callable[[bytes], Result]) -> Iter
             yield done[0]
 
 
-def in_processes(blocks: Iterator[bytes], work: Callable[[bytes], Result]) -> Iterator[Result]:
-    """The same, but past its first blocks a file goes to processes, which share no lock, where forking is safe.
-
-    The results must pickle, and whatever else the work changes may be lost, but for a `SharedFlag`.
-    """
-    yield from in_threads(itertools.islice(blocks, BLOCKS_BEFORE_FORKING), work)
-    if (following := next(blocks, None)) is None:
-        return
-    blocks = itertools.chain([following], blocks)
-    with contextlib.ExitStack() as stack:
-        workers: list[_Worker[Result]] = []
-        with contextlib.suppress(OSError):  # no more processes are allowed
-            for _ in range(_processes()):
-                workers.append(stack.enter_context(contextlib.closing(_Worker(work))))
-        yield from _in_turns(blocks, workers) if len(workers) > 1 else in_threads(blocks, work)
-
-
-def _processes() -> int:
+def processes_allowed() -> int:
     """A fork would lose other threads, and any lock that they hold. Outside Linux, system libraries have their own."""
-    if sys.platform != "linux" or threading.active_count() > 1 or (cores := len(os.sched_getaffinity(0))) < 2:
-        return 0
-    return min(cores, MOST_PROCESSES)
+    if sys.platform != "linux" or threading.active_count() > 1:
+        return 1
+    return min(len(os.sched_getaffinity(0)), MOST_PROCESSES)
 
 
-def _in_turns(blocks: Iterator[bytes], workers: list[_Worker[Result]]) -> Iterator[Result]:
-    waiting: collections.deque[Callable[[], Result]] = collections.deque()
-    for block, worker in zip(blocks, itertools.cycle(workers)):
-        if len(waiting) == SLOTS * len(workers):
-            yield waiting.popleft()()
-        waiting.append(worker.submit(block))
-    yield from (result() for result in waiting)
+def in_processes(items: Sequence[Item], work: Callable[[Item], Result], count: int) -> Iterator[Result]:
+    """The work's result on each item, in order. Forked processes take the items in turn, and share no lock.
+
+    The results must pickle, and whatever else the work changes is lost, but for a `SharedFlag`.
+    """
+    with contextlib.ExitStack() as stack:
+        shares = []
+        for first in range(count):
+            results = map(work, items[first::count])
+            with contextlib.suppress(OSError):  # if no more processes are allowed, this one does the work
+                results = stack.enter_context(_forked(results))
+            shares.append(results)
+        yield from map(next, itertools.islice(itertools.cycle(shares), len(items)))
 
 
-class _Worker(Generic[Result]):
-    """A forked process. It gets blocks through shared memory, and where each lies and its result through pipes."""
+@contextlib.contextmanager
+def _forked(results: Iterator[Result]) -> Iterator[Iterator[Result]]:
+    """The same results, or the same error, from a process that ends with this block."""
+    import fcntl
 
-    def __init__(self, work: Callable[[bytes], Result]) -> None:
-        self._work, self._memory = work, mmap.mmap(-1, SLOTS * SLOT_BYTES)
-        self._slots = itertools.cycle(range(0, len(self._memory), SLOT_BYTES))
-        (orders, self._orders), (self._answers, answers) = _pipe(), _pipe()
-        with orders, answers:
-            self._process = os.fork()
-            if not self._process:
-                try:
-                    self._serve(orders, answers)
-                finally:
-                    os._exit(0)
-
-    def submit(self, block: bytes) -> Callable[[], Result]:
-        """Gives a function that waits for the result. Results must be taken in order, and before a slot's next use."""
-        if len(block) > SLOT_BYTES:  # it has a huge line
-            return lambda: self._work(block)
-        start = next(self._slots)
-        self._memory[start : start + len(block)] = block
-        with contextlib.suppress(BrokenPipeError):  # its answer will be missed
-            _send(slice(start, start + len(block)), self._orders)
-        return self._result
-
-    def _result(self) -> Result:
+    reading, writing = os.pipe()
+    with open(reading, "rb") as answers:
+        with open(writing, "wb") as pipe:
+            with contextlib.suppress(OSError):
+                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
+            if not (child := os.fork()):
+                _send(results, pipe, answers)
         try:
-            result = pickle.load(self._answers)
+            yield _received(answers)
+        finally:
+            with contextlib.suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored, it is gone
+                if not os.waitpid(child, os.WNOHANG)[0]:
+                    os.kill(child, signal.SIGKILL)
+                    os.waitpid(child, 0)
+
+
+def _send(results: Iterator[object], pipe: IO[bytes], other_end: IO[bytes]) -> NoReturn:
+    try:
+        other_end.close()  # so that writing fails once the parent has gone
+        try:
+            for result in results:
+                pipe.write(pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
+                pipe.flush()
+        except Exception as error:
+            pipe.write(pickle.dumps(error))
+            pipe.flush()
+    finally:
+        os._exit(0)
+
+
+def _received(answers: IO[bytes]) -> Iterator[Any]:
+    while True:
+        try:
+            result = pickle.load(answers)
         except (EOFError, pickle.UnpicklingError):
             raise AvpError(DIED) from None
         if isinstance(result, Exception):
             raise result
-        return result
-
-    def _serve(self, orders: IO[bytes], answers: IO[bytes]) -> None:
-        """Ends with an error once the parent has gone."""
-        self._orders.close()
-        self._answers.close()
-        while True:
-            block = self._memory[pickle.load(orders)]
-            try:
-                result: Result | Exception = self._work(block)
-            except Exception as error:
-                result = error
-            _send(result, answers)
-
-    def close(self) -> None:
-        with contextlib.suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored, it may be gone
-            os.kill(self._process, signal.SIGKILL)
-            os.waitpid(self._process, 0)
-        with contextlib.suppress(BrokenPipeError), self._memory, self._answers, self._orders:
-            pass
-
-
-def _pipe() -> tuple[IO[bytes], IO[bytes]]:
-    reading, writing = os.pipe()
-    return open(reading, "rb"), open(writing, "wb")
-
-
-def _send(value: object, pipe: IO[bytes]) -> None:
-    pipe.write(pickle.dumps(value, pickle.HIGHEST_PROTOCOL))
-    pipe.flush()
+        yield result
