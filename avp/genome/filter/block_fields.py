@@ -10,6 +10,7 @@ import numpy as np
 from avp.genome.annotations.allele_values import FOUNDER_RANGE
 from avp.genome.annotations.annovar import ANNOVAR_LIST
 from avp.genome.annotations.field_maps import FREQUENCIES, Layout, Source
+from avp.genome.vcf.bars import BAR
 from avp.genome.vcf.spans import ALT, NO_SPANS, REF, Lines, Spans
 from avp.genome.vcf.values import failed_filters
 
@@ -39,27 +40,30 @@ class BlockFields:
 
     def _differing(self, column: Spans) -> np.ndarray:
         """The lines whose entries may not all agree on a column."""
-        if len(column.line) == len(self._keyed):
-            return np.zeros(self.lines.count, bool)
-        differing = self.lines.changes(column)
-        differing[self.entries.heads] = False
-        return self.lines.having(column.line[differing])
+        line = column.line[1:]
+        later = line == column.line[:-1]
+        return self.lines.having(line[later & self.lines.changes(column)[1:]] if later.any() else line[later])
 
     def _of_other_alleles(self, column: int) -> np.ndarray:
         """The lines whose entries name several alleles, or another base than a single-base variant's."""
         lines = self.lines
         if self.layout.map.style == "effects":
             return self.annotated
-        if self._in_columns:
-            spans = self.entries.column(column)
-            found, heads = self._differing(spans), self.entries.heads
-            line, start, end = self._keyed, spans.start.take(heads), spans.end.take(heads)
-        else:
-            line, start, end = spans = lines.values(self.layout.columns[column])
-            found = lines.any(spans, lambda text: "," in text)
         ref, alt = lines.column(REF), lines.column(ALT)
+        base = lines.bytes.take(alt.start)
+        if self._in_columns:
+            start, line = self.entries.starts(column), self.entries.line
+            others = (lines.bytes.take(start) != base.take(line)) | (lines.bytes[1:].take(start) != BAR)
+            if not len(line := line[others]):  # nearly all entries name just that base
+                return lines.having(line)
+            spans = self.entries.column(column, self.entries.of(lines.having(line).take(self._keyed)))
+            found = self._differing(spans)
+        else:
+            spans = lines.values(self.layout.columns[column])
+            found = lines.any(spans, lambda text: "," in text)
+        line, start, end = spans
         single = (ref.end - ref.start == 1) & (alt.end - alt.start == 1)
-        differing = (lines.bytes.take(start) != lines.bytes.take(alt.start.take(line))) & (end > start)
+        differing = (lines.bytes.take(start) != base.take(line)) & (end > start)
         return found | (single & lines.having(line[differing]))
 
     def _spans(self, source: Source, chosen: np.ndarray) -> Spans:

@@ -210,10 +210,14 @@ class EntrySpans:
 
     def column(self, index: int, chosen: np.ndarray | slice = slice(None)) -> Spans:
         """A column of the chosen entries; empty where an entry is too short."""
-        closing = self._first_bar[chosen] + index
-        end = np.minimum(self._bars.places(closing), self._end[chosen])
-        start = np.minimum(self._bars.places(closing - 1) + 1, end) if index else self._start[chosen]
-        return Spans(self.line[chosen], start, end)
+        end = np.minimum(self._bars.places(self._first_bar[chosen] + index), self._end[chosen])
+        return Spans(self.line[chosen], self.starts(index, chosen), end)
+
+    def starts(self, index: int, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Where the column's cells start."""
+        if not index:
+            return self._start[chosen]
+        return np.minimum(self._bars.places(self._first_bar[chosen] + (index - 1)) + 1, self._end[chosen])
 
 
 def _marks(text: np.ndarray) -> np.ndarray:
