@@ -17,7 +17,7 @@ from avp.genome.filter.set_aside import WaitingRecords
 from avp.genome.limits import LIMITS
 from avp.genome.vcf.alleles import first_alleles
 from avp.genome.vcf.file import VcfFile
-from avp.genome.vcf.snv_calls import BlockCalls
+from avp.genome.vcf.snv_calls import BlockCalls, GrowingCalls
 from avp.genome.vcf.workers import SharedFlag
 from avp.records.errors import LimitError
 
@@ -86,10 +86,10 @@ class FileFilter:
 
     def _undecided(self) -> Iterator[bytes]:
         """The lines that are left to the parser, gathered from several blocks where each has few."""
-        result, text = self.result, bytearray()
+        result, text, calls = self.result, bytearray(), GrowingCalls()
         for block in self.vcf.scan_blocks(self._scan):
             result.counts.update(block.counts)
-            result.snv_calls += block.snv_calls
+            calls.extend(block.snv_calls)
             result.haplotypes |= block.haplotypes
             result.packed += block.packed
             text += block.undecided
@@ -97,6 +97,7 @@ class FileFilter:
                 end = text.index(b"\n", PARSED_AT_ONCE) + 1
                 yield bytes(text[:end])
                 del text[:end]
+        result.snv_calls = [calls.whole(len(self.samples))]
         yield bytes(text)
 
     def _scan(self, text: bytes) -> ScannedBlock:

@@ -60,7 +60,7 @@ class FilteredFile:
     packed: list[PackedBlock] = field(default_factory=list)
     counts: collections.Counter[str] = field(default_factory=collections.Counter)  # of removed records
     removed: list[Removed] = field(default_factory=list)  # those asked about
-    snv_calls: list[SnvCalls] = field(default_factory=list)  # by block
+    snv_calls: list[SnvCalls] = field(default_factory=list)
     haplotypes: Haplotypes = field(default_factory=dict)
     bad_genotypes: list[str] = field(default_factory=list)  # places where GT names an allele that ALT lacks
     unusable: list[str] = field(default_factory=list)  # the place and the cause of each such record

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -31,18 +32,25 @@ def related_share(runs: Sequence[HomozygousRun]) -> float:
 
 
 class Genotypes:
-    """Copies of each autosomal SNV in the proband and the parents: 0, 1, 2, or -1 for no call."""
+    """Copies of each autosomal SNV in the proband and the parents: 0, 1, 2, or -1 for no call.
+
+    Only the `told` sites count: those that passed, and that the proband has or a parent has twice.
+    """
 
     def __init__(self, places: np.ndarray, own: np.ndarray, parents: dict[str, np.ndarray], passed: np.ndarray) -> None:
         told = own > 0
         for copies in parents.values():
             told |= (own == 0) & (copies == 2)
-        told &= passed & (places >= 1 << 32) & (places < CODES["X"] << 32)
-        self.places, self.own = places[told], own[told]
-        self.parents = {role: copies[told] for role, copies in parents.items() if (passed & (copies > 0)).any()}
+        autosomes = slice(*places.searchsorted([1 << 32, CODES["X"] << 32]))
+        self.places, self.own, self.told = places[autosomes], own[autosomes], (told & passed)[autosomes]
+        self.parents = {role: copies[autosomes] for role, copies in parents.items() if (passed & (copies > 0)).any()}
+
+    @cached_property
+    def _windows(self) -> Windows:
+        return Windows(self.places, self.told)
 
     def survey(self, deletions: Sequence[Segment]) -> tuple[list[HomozygousRun], list[Disomy]]:
-        if not (self.own > 0).any():
+        if not (self.told & (self.own > 0)).any():
             return [], []
         runs, whole = self._runs()
         runs = [run for run in runs if not _deleted(run, deletions)]
@@ -59,7 +67,7 @@ class Genotypes:
 
     def _sole_source(self, run: HomozygousRun) -> str:
         """The one sequenced parent, if that parent has the alleles of the run."""
-        on_chromosome = (self.places >> 32 == CODES[run.chrom]) & (self.own == 2)
+        on_chromosome = (self.places >> 32 == CODES[run.chrom]) & self.told & (self.own == 2)
         for role, copies in self.parents.items():
             shown = copies[on_chromosome & (copies >= 0)]
             if len(shown) >= 8 and (shown == 0).mean() <= NOISE:
@@ -68,9 +76,8 @@ class Genotypes:
 
     def _runs(self) -> tuple[list[HomozygousRun], list[HomozygousRun]]:
         """All runs, and those that take up a whole chromosome."""
-        carried = slice(None) if self.own.all() else self.own > 0  # a genome's places are worth not copying
-        windows = Windows(self.places[carried])
-        uniform = windows.share(self.own[carried] == 1) <= 0.1
+        windows = Windows(self.places, self.told & (self.own > 0))
+        uniform = windows.share(self.own == 1) <= 0.1
         usual = windows.usual(uniform, 0.5, 4).clip(NOISE, 1 - NOISE)
         scores = np.where(uniform, np.log((1 - NOISE) / usual), np.log(NOISE / (1 - usual)))
         runs, whole = [], []
@@ -85,7 +92,7 @@ class Genotypes:
         self, source: str, other: str, runs: list[HomozygousRun], deletions: Sequence[Segment]
     ) -> Iterator[Disomy]:
         """Where both copies come from `source`, no allele needs the other parent, and some contradict that parent."""
-        own, windows, absent = self.own, Windows(self.places), np.full(len(self.own), -1, np.int8)
+        own, windows, absent = self.own, self._windows, np.full(len(self.own), -1, np.int8)
         giver, second = self.parents.get(source, absent), self.parents.get(other, absent)
         needs_other = ((own > 0) & (giver == 0) & (second != 0)) | ((own < 2) & (giver == 2) & (second != 2))
         contradicts = (own != 1) & (second == 2 - own) & (giver != 2 - own)
@@ -112,7 +119,8 @@ class Genotypes:
                 yield Disomy(*span, source, kind, whole, kind == "isodisomy" and not whole)
         for chrom, _, start, end, *_ in (each for each in deletions if each.end - each.start >= LARGE_DELETION):
             inside = slice(*np.searchsorted(self.places, np.array([start, end]) + (CODES.get(chrom, 0) << 32)))
-            if contradicts[inside].sum() >= max(2, 5 * needs_other[inside].sum()):
+            told = self.told[inside]
+            if contradicts[inside][told].sum() >= max(2, 5 * needs_other[inside][told].sum()):
                 yield Disomy(chrom, start + 1, end, source, "deletion", whole=False)
 
 

@@ -97,7 +97,7 @@ class Survey:
         for role, column in parents.items():
             if not (calls.passed & (copies[role] >= 0)).any():
                 _fill_from_candidates(copies[role], calls.places, genome.candidates, column)
-        return Genotypes(calls.places, calls.copies[:, 0].copy(), copies, calls.passed)
+        return Genotypes(calls.places, np.ascontiguousarray(calls.copies[:, 0]), copies, calls.passed)
 
 
 def _fill_from_candidates(copies: np.ndarray, places: np.ndarray, candidates: list[Candidate], member: int) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from avp.genome.sites import chromosome
 from avp.genome.vcf.calls import read_call
-from avp.genome.vcf.parts import PART_BYTES, Part, parts_of
+from avp.genome.vcf.parts import Part, parts_of
 from avp.genome.vcf.records import (
     COLUMNS,
     Definition,
@@ -97,8 +97,6 @@ class VcfFile:
         blocks = self._body(self._open(), first=True)
         self.head = next(blocks, b"")  # the first records
         self._small = len(self.head) < BLOCK * 0.9 and next(blocks, None) is None
-        # The first part must hold the whole header.
-        self._divisible &= not self._small and self._header_bytes < PART_BYTES // 2
 
     def narrow(self, samples: Sequence[str]) -> None:
         """Say which samples are needed, so that a cohort's others aren't decoded. `header.samples` may shrink."""
@@ -134,8 +132,8 @@ class VcfFile:
 
     def scan_blocks(self, work: Callable[[bytes], Result]) -> Iterator[Result]:
         """The same for long work with a short result. It may run in other processes: see `in_processes`."""
-        count = processes_allowed() if self._divisible else 1
-        if count < 2 or len(parts := parts_of(self._file, self.path)) < FEW_PARTS:
+        count = processes_allowed() if self._divisible and not self._small else 1
+        if count < 2 or len(parts := parts_of(self._file, self.path, self._header_bytes)) < FEW_PARTS:
             yield from self.map_blocks(work)
             return
         total = 0

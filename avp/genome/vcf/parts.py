@@ -43,16 +43,14 @@ class Part(NamedTuple):
         return igzip.open(raw, "rb") if self.compressed else raw
 
 
-def parts_of(path: Path, name: object) -> list[Part]:
-    """No parts for gzip that isn't BGZF."""
+def parts_of(path: Path, name: object, header_bytes: int) -> list[Part]:
+    """The first holds the whole header. Gzip that isn't BGZF is one part."""
     with reading(name), open(path, "rb") as raw:
-        size, start = os.fstat(raw.fileno()).st_size, raw.read(len(MEMBER_START))
-        if compressed := start.startswith(GZIP):
-            if start != MEMBER_START:
-                return []
-            marks = range(0, size, PART_BYTES)
-            found = ((at, os.pread(raw.fileno(), LONGEST_MEMBER, at).find(MEMBER_START)) for at in marks)
-            starts = sorted({at + offset for at, offset in found if offset >= 0})
-        else:
-            starts = list(range(0, size, PART_BYTES * EXPANSION))
-    return [Part(path, *span, compressed) for span in itertools.pairwise([*starts, size])]
+        size, compressed = os.fstat(raw.fileno()).st_size, raw.read(len(GZIP)) == GZIP
+        step = PART_BYTES if compressed else PART_BYTES * EXPANSION
+        starts = set(range(2 * header_bytes + step, size, step))  # twice, for line endings that were two bytes
+        if compressed:
+            is_bgzf = os.pread(raw.fileno(), len(MEMBER_START), 0) == MEMBER_START
+            found = ((at, os.pread(raw.fileno(), LONGEST_MEMBER, at).find(MEMBER_START)) for at in starts if is_bgzf)
+            starts = {at + offset for at, offset in found if offset >= 0}
+    return [Part(path, *span, compressed) for span in itertools.pairwise([0, *sorted(starts), size])]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -36,12 +36,28 @@ class SnvCalls(NamedTuple):
     @classmethod
     def joined(cls, parts: Sequence[SnvCalls], members: int) -> SnvCalls:
         """In the genome's order."""
-        none = cls(np.zeros(0, np.int64), np.zeros((0, members), np.int8), np.zeros(0, bool))
-        whole = parts[0] if len(parts) == 1 else cls(*map(np.concatenate, zip(none, *parts, strict=True)))
+        whole = parts[0] if len(parts) == 1 else GrowingCalls().extend(parts).whole(members)
         if (whole.places[1:] >= whole.places[:-1]).all():
             return whole
         order = np.argsort(whole.places, kind="stable")
         return cls(*(column[order] for column in whole))
+
+
+class GrowingCalls:
+    """Calls that are joined as they come, so that a genome's are never held twice."""
+
+    def __init__(self) -> None:
+        self._columns = [bytearray() for _ in SnvCalls._fields]
+
+    def extend(self, parts: Iterable[SnvCalls]) -> GrowingCalls:
+        for part in parts:
+            for column, values in zip(self._columns, part, strict=True):
+                column += values.tobytes()
+        return self
+
+    def whole(self, members: int) -> SnvCalls:
+        places, copies, passed = map(np.frombuffer, self._columns, (np.int64, np.int8, bool))
+        return SnvCalls(places, copies.reshape(-1, members), passed)
 
 
 class Genotypes(NamedTuple):
