@@ -39,10 +39,11 @@ def note_ids(seen: Seen, table: Lines, chosen: np.ndarray, has_samples: bool) ->
 
 
 def numbered(table: Lines, column: int) -> tuple[list[str], np.ndarray]:
-    """A column's distinct texts, and the number of each record's among them."""
-    texts: dict[str, int] = {}
-    numbers = table.by_runs(column, lambda text: texts.setdefault(text, len(texts)))
-    return list(texts), numbers
+    """A column's distinct texts in the file's order, and the number of each record's among them."""
+    texts: dict[bytes, int] = {}
+    runs = (spans := table.column(column)).where(table.changes(spans))
+    numbers = [texts.setdefault(text, len(texts)) for text in table.texts(runs)]
+    return [text.decode() for text in texts], np.repeat(numbers, np.diff(runs.line, append=table.count))
 
 
 def declarations(header: Header, seen: Seen, lengths: dict[str, int], dropped: set[str]) -> Iterator[str]:
