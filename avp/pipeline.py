@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from avp import __version__
-from avp.evidence.columns import MANY
+from avp.evidence.columns import MANY, rows_of
 from avp.evidence.disease.choice import likeliest_links
 from avp.evidence.features.table import OwnFeatures, gather_evidence, with_another_match
 from avp.evidence.variants import named_diseases, ranked_variants
@@ -130,7 +130,7 @@ class Prioritizer:
         evidence.events.retell(variants, order)
         if chosen := to_explain(variants):
             rows, explainer = order[[variant.rank - 1 for variant in chosen]], Explainer(self.matcher, match, phenotype)
-            columns = {feature: values[rows] for feature, values in evidence.columns.items()}
+            columns = rows_of(evidence.columns, rows)
             baseline = with_another_match(genome, evidence, rows, self._no_findings, self.matcher)
             effects = group_effects(columns, baseline, self.model)
             syndromes = [evidence.events.disease(row) for row in rows.tolist()]

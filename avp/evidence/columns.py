@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -43,3 +43,12 @@ def compact(column: np.ndarray) -> np.ndarray:
     first = column.flat[0]
     constant = np.isnan(column) if np.isnan(first) else column == first
     return np.broadcast_to(first, column.shape) if constant.all() else column
+
+
+def row_count(columns: Mapping[str, np.ndarray]) -> int:
+    return len(next(iter(columns.values())))
+
+
+def rows_of(columns: Mapping[str, np.ndarray], rows: np.ndarray | slice) -> dict[str, np.ndarray]:
+    """Of features, in the single precision that models work in."""
+    return {name: np.asarray(values[rows], np.float32) for name, values in columns.items()}

@@ -45,8 +45,9 @@ def candidate_scores(
 
 def _fits_by_another_mechanism(columns: Columns) -> np.ndarray:
     """A null allele in a gene whose fitting disease surely comes from an altered protein."""
-    unfit = (columns["truncating"] > 0) & (columns["mechanism_fit"] >= 0) & (columns["mechanism_fit"] < SURELY_NOT)
-    return unfit & (columns["match"] >= np.log(FITS)) & (columns["clinvar"] < 2)
+    mechanism, match = (np.asarray(columns[name], np.float32) for name in ("mechanism_fit", "match"))
+    unfit = (columns["truncating"] > 0) & (mechanism >= 0) & (mechanism < SURELY_NOT)
+    return unfit & (match >= np.log(FITS)) & (columns["clinvar"] < 2)
 
 
 def _is_doubted(columns: Columns, model: Model) -> np.ndarray:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from avp.evidence.columns import row_count, rows_of
 from avp.evidence.features.formulas import Columns, Formula, formula
-from avp.evidence.features.terms import Terms, in_parts, row_count
+from avp.evidence.features.terms import Terms, parts_of
 
 SUMS = ("dominant_evidence", "recessive_evidence", "known_disease_evidence", "new_disease_evidence", "total_evidence")
 THREADS = 2  # for a genome's many candidates: the learners work without Python's lock
@@ -54,11 +55,11 @@ class Scorer:
         """That each row is causal, before the candidates compete. A feature that `columns` lack counts as missing."""
         if not (rows := row_count(columns)):
             return np.zeros(0)
-        if len(parts := [part for _, part in in_parts(columns)]) > 1:
+        if len(parts := parts_of(columns)) > 1:
             from concurrent.futures import ThreadPoolExecutor
 
             with ThreadPoolExecutor(THREADS) as threads:
-                return np.concatenate(list(threads.map(self.log_odds, parts)))
+                return np.concatenate(list(threads.map(lambda part: self.log_odds(rows_of(columns, part)), parts)))
         known = {
             name: columns[name] if name in columns else np.full(rows, each.missing, np.float32)
             for name, each in self.inputs.items()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from avp.assets import asset_folder
-from avp.evidence.columns import MANY, compact
+from avp.evidence.columns import MANY, compact, row_count
 from avp.evidence.features.formulas import Columns
 
 FILTER_VALUE = "FILTER="  # starts the name of a feature that is 1 for the calls with one value of FILTER
@@ -45,10 +45,13 @@ def stand_in(name: str) -> float | None:
 
 
 def filled(columns: Columns) -> Columns:
-    """With stand-ins for NaN, and in half precision, so that a stored table loses nothing."""
-    if len(next(iter(columns.values()))) < MANY:
+    """With stand-ins for NaN, and rounded to half precision, so that a stored table loses nothing.
+
+    MANY candidates' are held as float16 too: read them with `rows_of`, since numpy would calculate in that precision.
+    """
+    if row_count(columns) < MANY:
         return _filled(columns)
-    return {name: compact(_filled({name: values})[name]) for name, values in columns.items()}
+    return {name: compact(_filled({name: values})[name].astype(np.float16)) for name, values in columns.items()}
 
 
 def _filled(columns: Columns) -> Columns:

@@ -9,6 +9,7 @@ import numpy as np
 
 from avp.evidence.arrays import CandidateArrays
 from avp.evidence.assessment import Assessment, assess
+from avp.evidence.columns import rows_of
 from avp.evidence.events.judged import Events
 from avp.evidence.features.alleles import consequence_features, frequency_features, prediction_features
 from avp.evidence.features.artefacts import filter_values, neighbour_features, read_features
@@ -27,7 +28,7 @@ OwnFeatures = Callable[[Genome], Mapping[str, Any]]  # by name, a value for each
 
 
 class Evidence(NamedTuple):
-    columns: Columns  # the catalogue's features, one for each value of FILTER, and the user's own
+    columns: Columns  # the catalogue's features, one for each value of FILTER, and the user's own; see `filled`
     assessment: Assessment
     events: Events
 
@@ -74,7 +75,7 @@ def with_another_match(
     judged = evidence.assessment
     fit = _fit(judged, rows, Events(genome, judged, rows, match, matcher), match, matcher)
     changed = filled({name: values for name, values in fit.items() if CATALOGUE[name].group in PHENOTYPE_GROUPS})
-    return {name: changed[name] if name in changed else values[rows] for name, values in evidence.columns.items()}
+    return rows_of(evidence.columns, rows) | rows_of(changed, slice(None))
 
 
 def _fit(judged: Assessment, rows: np.ndarray, events: Events, match: GeneMatch, matcher: GeneMatcher) -> Columns:

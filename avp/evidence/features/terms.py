@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from avp.assets import asset_folder
+from avp.evidence.columns import row_count, rows_of
 from avp.evidence.features.formulas import Columns, Formula, calculation, formula
 
 LARGEST_WEIGHT = 1e4
@@ -55,7 +56,7 @@ class Terms:
         """A row for each term."""
         values: np.ndarray = np.empty((len(self.formulas), row_count(columns)), dtype)
         terms = calculation(*self.formulas.values())
-        for rows, part in in_parts(columns):
+        for rows, part in _in_parts(columns):
             for place, term in enumerate(terms(part)):
                 values[place, rows] = term
         return values
@@ -65,19 +66,17 @@ class Terms:
             np.empty((len(self.sums), row_count(columns))),
             np.where(np.isnan(self.weights), 0, self.weights),
         )
-        for rows, part in in_parts(columns):
+        for rows, part in _in_parts(columns):
             # In double precision, and not by BLAS, so that a row's sum doesn't depend on the rows beside it.
             sums[:, rows] = np.einsum("ts,tr->sr", weights, self.values(part, float))
         return dict(zip(self.sums, sums, strict=True))
 
 
-def row_count(columns: Mapping[str, np.ndarray]) -> int:
-    return len(next(iter(columns.values())))
-
-
-def in_parts(columns: Mapping[str, np.ndarray]) -> list[tuple[slice, Mapping[str, np.ndarray]]]:
+def parts_of(columns: Mapping[str, np.ndarray]) -> list[slice]:
     """So that the terms of a whole genome are never in memory together."""
-    if (count := row_count(columns)) <= ROWS_AT_ONCE:
-        return [(slice(None), columns)]
-    parts = [slice(start, start + ROWS_AT_ONCE) for start in range(0, count, ROWS_AT_ONCE)]
-    return [(rows, {name: values[rows] for name, values in columns.items()}) for rows in parts]
+    return [slice(start, start + ROWS_AT_ONCE) for start in range(0, row_count(columns), ROWS_AT_ONCE)]
+
+
+def _in_parts(columns: Mapping[str, np.ndarray]) -> Iterator[tuple[slice, Mapping[str, np.ndarray]]]:
+    parts = parts_of(columns)
+    return ((rows, rows_of(columns, rows) if parts[1:] else columns) for rows in parts)
