@@ -13,6 +13,7 @@ import numpy as np
 import pandas as pd
 from tqdm import tqdm
 
+from avp.evidence.columns import rows_of
 from avp.evidence.features.catalogue import FEATURES, stand_in
 from avp.evidence.features.formulas import Columns
 from avp.evidence.features.table import Evidence, OwnFeatures, gather_evidence
@@ -170,7 +171,7 @@ def _case_rows(
     rng, others = np.random.default_rng(stable_hash(identity)), how.others_a_case or len(causal)
     reviewed = causal | [candidate.key in case.rejected for candidate in genome.candidates] if case.rejected else causal
     kept, weights = thin(sums["total_evidence"], reviewed, np.ones(len(causal)), others, rng)
-    columns = {name: values[kept] for name, values in evidence.columns.items()}
+    columns = rows_of(evidence.columns, kept)
     category = novelty(case, answer, knowledge)
     return _Rows(identity, [genes[row] for row in kept], answer, category, columns, causal[kept], weights)
 
