@@ -128,7 +128,7 @@ def lines_with(infos):
 @pytest.mark.parametrize("count_bits", [bars.count_bits, bars._count_bits])
 def test_columns_are_those_of_split(monkeypatch, cost, count_bits):
     monkeypatch.setattr(bars, "COST_OF_ONE", cost)
-    monkeypatch.setattr(bars, "COST_OF_CALL", cost)
+    monkeypatch.setattr(bars, "COST_OF_START", cost)
     monkeypatch.setattr(bars, "count_bits", count_bits)
     rng = random.Random(0)
     values = ["".join(rng.choices(["|", ",", "a", "b" * 90], [9, 1, 4, 1], k=rng.randrange(90))) for _ in range(99)]
@@ -137,6 +137,8 @@ def test_columns_are_those_of_split(monkeypatch, cost, count_bits):
     assert entries.widths().tolist() == list(map(len, rows))
     for index in (0, 1, 7, 80):
         assert lines.texts(entries.column(index)) == ["".join(row[index : index + 1]).encode() for row in rows]
+    for index in (1, 7, 80):
+        assert entries.reach(index).tolist() == [any(row[index:]) for row in rows]
 
 
 def test_integers_are_those_of_int():

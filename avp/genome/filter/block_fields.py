@@ -73,10 +73,15 @@ class BlockFields:
         return spans.where(chosen.take(spans.line))
 
     def _filled(self, source: Source, chosen: np.ndarray) -> Spans:
-        if source.column is None or 4 * np.count_nonzero(chosen) < 3 * len(chosen):
+        if not source.column:
             return self.lines.filled(self._spans(source, chosen))
-        spans = self.lines.filled(self.entries.column(source.column))  # choosing most takes longer than reading all
-        return spans.where(chosen.take(spans.line))
+        if 2 * np.count_nonzero(chosen) < len(chosen):
+            entries = self.entries.of(chosen.take(self._keyed))
+            entries = entries[self.entries.reach(source.column, entries)]
+        else:  # choosing most takes longer than asking all
+            entries = self.entries.reach(source.column).nonzero()[0]
+            entries = entries[chosen.take(self.entries.line.take(entries))]
+        return self.lines.filled(self.entries.column(source.column, entries)) if len(entries) else NO_SPANS
 
     def _sources(self, name: str) -> list[Source]:
         layout = self.layout

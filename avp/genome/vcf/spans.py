@@ -181,7 +181,7 @@ class Lines:
         heads, before = count.cumsum() - count, ranges(first, count)
         starts = self._marks.take(before) + 1
         starts[heads] = start
-        self._bars = self._bars or Bars(self.bytes, len(starts))
+        self._bars = self._bars or Bars(self.bytes)
         return EntrySpans(Spans(line.repeat(count), starts, self._marks[1:].take(before)), heads, count, self._bars)
 
 
@@ -190,7 +190,7 @@ class EntrySpans:
 
     def __init__(self, entries: Spans, heads: np.ndarray, counts: np.ndarray, bars: Bars) -> None:
         (self.line, self._start, self._end), self.heads, self.counts = entries, heads, counts
-        self._bars, self._first_bar = bars, bars.before(self._start)
+        self._bars, self._first_bar, self._next_bar = bars, bars.before(self._start), bars.before(self._end)
 
     @property
     def head(self) -> np.ndarray:
@@ -204,12 +204,19 @@ class EntrySpans:
 
     def widths(self) -> np.ndarray:
         """The number of columns in each entry."""
-        return self._bars.before(self._end) - self._first_bar + 1
+        return self._next_bar - self._first_bar + 1
+
+    def reach(self, index: int, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """Whether each has anything in this column, which isn't the first, or a later one. Many end in a row of bars."""
+        opening = self._first_bar[chosen] + (index - 1)
+        if_all_bars = self._end[chosen] - np.maximum(self._next_bar[chosen] - opening, 0)  # where that bar then stands
+        return self._bars.before(if_all_bars) > opening
 
     def column(self, index: int, chosen: np.ndarray | slice = slice(None)) -> Spans:
         """A column of the chosen entries; empty where an entry is too short."""
-        end = np.minimum(self._bars.places(self._first_bar[chosen] + index), self._end[chosen])
-        return Spans(self.line[chosen], self.starts(index, chosen), end)
+        start = self.starts(index, chosen)
+        end = self._bars.following(start, self._first_bar[chosen] + index)
+        return Spans(self.line[chosen], start, np.minimum(end, self._end[chosen]))
 
     def starts(self, index: int, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Where the column's cells start."""
