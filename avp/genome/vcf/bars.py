@@ -1,4 +1,4 @@
-"""Where a block's `|` are. An annotation has so many that placing only those needed takes less time than listing all."""
+"""Where a block's `|` are. An annotation has so many that placing those needed is quicker than listing all."""
 
 from __future__ import annotations
 

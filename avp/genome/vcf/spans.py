@@ -207,7 +207,7 @@ class EntrySpans:
         return self._next_bar - self._first_bar + 1
 
     def reach(self, index: int, chosen: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """Whether each has anything in this column, which isn't the first, or a later one. Many end in a row of bars."""
+        """Whether each has anything in this column (not the first) or a later one. Many end in a row of bars."""
         opening = self._first_bar[chosen] + (index - 1)
         if_all_bars = self._end[chosen] - np.maximum(self._next_bar[chosen] - opening, 0)  # where that bar then stands
         return self._bars.before(if_all_bars) > opening
