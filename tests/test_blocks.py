@@ -129,6 +129,7 @@ def lines_with(infos):
 def test_columns_are_those_of_split(monkeypatch, cost, count_bits):
     monkeypatch.setattr(bars, "COST_OF_ONE", cost)
     monkeypatch.setattr(bars, "COST_OF_START", cost)
+    monkeypatch.setattr(bars, "PIECE", 1000)
     monkeypatch.setattr(bars, "count_bits", count_bits)
     rng = random.Random(0)
     values = ["".join(rng.choices(["|", ",", "a", "b" * 90], [9, 1, 4, 1], k=rng.randrange(90))) for _ in range(99)]

@@ -9,6 +9,12 @@ COST_OF_ONE, COST_OF_START = 70, 500_000  # of placing bars alone, in bytes whos
 _EACH_BYTE = np.uint64(0x0101010101010101)
 _BITS = np.unpackbits(np.arange(256, dtype=np.uint8)[None], axis=0, bitorder="little")
 _SET_BITS = np.argsort(1 - _BITS, axis=0, kind="stable").ravel()  # every byte's first, then every byte's second...
+PIECE = 1 << 18  # bytes
+
+
+def pieces(text: np.ndarray) -> list[tuple[int, np.ndarray]]:
+    """One or more, each after its place. What is worked out from one stays in the processor's cache."""
+    return [(at, text[at : at + PIECE]) for at in range(0, len(text) or 1, PIECE)]
 
 
 class Bars:
@@ -18,7 +24,8 @@ class Bars:
         self._words = np.zeros(len(text) // 64 + 3, "<u8")
         self._words[-1] = 1
         self._bytes = self._words.view(np.uint8)
-        self._bytes[: (len(text) + 7) // 8] = np.packbits(text == BAR, bitorder="little")
+        for at, piece in pieces(text):
+            self._bytes[at // 8 :][: (len(piece) + 7) // 8] = np.packbits(piece == BAR, bitorder="little")
         self._from_byte = np.ndarray(len(self._bytes) - 7, "<u8", self._bytes, strides=1)
         self._upto = count_bits(self._words).astype(np.int64).cumsum()  # the bars up to the end of each word
         self._listed: np.ndarray | None = None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from avp.genome.vcf.bars import Bars
+from avp.genome.vcf.bars import Bars, pieces
 
 TAB, NEWLINE, COMMA, DOT, SEMICOLON, EQUALS, ZERO = b"\t\n,.;=0"
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
@@ -227,10 +227,9 @@ class EntrySpans:
 
 def _marks(text: np.ndarray) -> np.ndarray:
     """The places of the tabs, newlines, other control characters, commas and semicolons."""
-    marked = text <= NEWLINE
-    marked |= text == COMMA
-    marked |= text == SEMICOLON
-    return marked.nonzero()[0]
+    return np.concatenate(
+        [((piece <= NEWLINE) | (piece == COMMA) | (piece == SEMICOLON)).nonzero()[0] + at for at, piece in pieces(text)]
+    )
 
 
 def ranges(starts: np.ndarray, lengths: np.ndarray) -> np.ndarray:
