@@ -14,6 +14,7 @@ from vcf_text import DEEP, entry, read, record, vcf_text  # noqa: F401
 
 from avp.genome.filter import file_filter, set_aside
 from avp.genome.limits import Limits, lowered
+from avp.genome.structural import windows
 from avp.genome.vcf import bars, file, parts, streams, workers
 from avp.genome.vcf.spans import INFO, Lines
 from avp.records.errors import AvpError, InputError, LimitError
@@ -148,3 +149,16 @@ def test_integers_are_those_of_int():
     lines = lines_with(texts)
     expected = [int(text) if re.fullmatch("[0-9]{1,9}", text) else -1 for text in texts]
     assert np.array_equal(lines.integers(lines.column(INFO)), expected)
+
+
+@pytest.mark.parametrize("at_once", [1, 7, 1000])
+def test_windows_hold_only_the_counted_sites(monkeypatch, at_once):
+    monkeypatch.setattr(windows, "AT_ONCE", at_once)
+    rng = np.random.default_rng(0)
+    places = np.sort(rng.integers(1, 4, 500) << 32 | rng.integers(0, 40 << windows.SHIFT, 500))
+    counted, chosen = rng.random((2, 500)) < 0.5
+    found = windows.Windows(places, counted)
+    own = [counted & (places >> windows.SHIFT == each) for each in np.unique(places[counted] >> windows.SHIFT)]
+    assert (found.chrom << 32 | found.start).tolist() == [places[sites][0] for sites in own]
+    assert (found.chrom << 32 | found.end).tolist() == [places[sites][-1] for sites in own]
+    assert found.share(chosen).tolist() == [chosen[sites].mean() for sites in own]

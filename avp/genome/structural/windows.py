@@ -22,8 +22,8 @@ class Windows:
     """Those with `counted` sites. `places` are sorted, with the chromosome's code above the position's 32 bits."""
 
     def __init__(self, places: np.ndarray, counted: np.ndarray) -> None:
-        cuts = places.searchsorted(places[::AT_ONCE] >> SHIFT << SHIFT).tolist()
-        pieces = (_windows(places, counted[start:end].nonzero()[0] + start) for start, end in pairwise([*cuts, None]))
+        cuts = places.searchsorted(places[::AT_ONCE] >> SHIFT << SHIFT).tolist() + [len(places)]
+        pieces = (_windows(places, counted[start:end].nonzero()[0] + start) for start, end in pairwise(cuts))
         self._firsts, lasts, self.sites = np.concatenate(list(pieces), axis=1)
         self._counted, self.chrom = counted, places[self._firsts] >> 32
         self.start, self.end = places[self._firsts] & 0xFFFFFFFF, places[lasts] & 0xFFFFFFFF

@@ -91,7 +91,7 @@ class Lines:
         changes = self.changes(spans) if len(spans.line) > FEW_SPANS else None
         texts = self.texts(spans if changes is None else spans.where(changes))
         results = {text: function(text.decode(errors="replace")) for text in set(texts)}
-        values = np.fromiter(map(results.__getitem__, texts), kind, len(texts))
+        values: np.ndarray = np.fromiter(map(results.__getitem__, texts), kind, len(texts))
         if changes is None:
             return values
         edges = np.concatenate((changes.nonzero()[0], [len(changes)]))

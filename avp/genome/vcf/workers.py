@@ -80,7 +80,7 @@ def in_processes(items: Sequence[Item], work: Callable[[Item], Result], count: i
     with contextlib.ExitStack() as stack:
         shares = []
         for first in range(count):
-            results = map(work, items[first::count])
+            results: Iterator[Result] = map(work, items[first::count])
             with contextlib.suppress(OSError):  # if no more processes are allowed, this one does the work
                 results = stack.enter_context(_forked(results))
             shares.append(results)
