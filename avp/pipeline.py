@@ -21,6 +21,7 @@ from avp.genome.query import parse_query
 from avp.knowledge import Knowledge, load_knowledge
 from avp.match.genes import GeneMatch, GeneMatcher
 from avp.match.profile import patient_phenotype, with_stated_sex
+from avp.memory import return_freed
 from avp.ranking.candidates import candidate_scores
 from avp.ranking.effects import group_effects
 from avp.ranking.explain import Explainer
@@ -118,6 +119,7 @@ class Prioritizer:
         match: GeneMatch | None = None,
     ) -> Ranking:
         self.model.start()  # its learner starts on another core meanwhile
+        self._make_room(genome)
         match = match or self.matcher.match(phenotype)
         genome = with_suspected_introns(genome, match, self.knowledge)
         self._make_room(genome)
@@ -145,6 +147,7 @@ class Prioritizer:
     def _make_room(self, genome: Genome) -> None:
         if len(genome.candidates) >= MANY:
             self.knowledge.release()
+            return_freed()
 
     def rank_genes(
         self,

@@ -5,6 +5,8 @@ import sys
 
 import pytest
 
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="avp forks on Linux only")
+
 FORKING = """import os, time
 os.sched_getaffinity = lambda _: {0, 1}
 from avp.cli.ahead import done_ahead

@@ -11,7 +11,7 @@ from vcf_text import CODING, CONTIG, DEEP, EXON_END, VEP, entry, info_line, reco
 from avp.genome import find_removed, read_genome
 from avp.genome.filter import set_aside
 from avp.genome.filter.deep_intronic import with_deep_intronic
-from avp.genome.vcf import bars, file, spans, streams
+from avp.genome.vcf import bars, file, spans, streams, workers
 from avp.records.case import Case
 from avp.records.errors import InputError
 
@@ -131,6 +131,7 @@ def check(path, knowledge, seed, damage):
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(set_aside, "MOST_DEEP_INTRONIC", rng.choice([1, 100]))
         patch.setattr(streams, "BLOCK", rng.choice([2000, 1 << 20]))
+        patch.setattr(workers, "FEW_BLOCKS", rng.choice([0, 1, 100]))
         patch.setattr(spans, "FEW_SPANS", rng.choice([0, 100]))
         if rng.random() < 0.5:  # as in a long block
             patch.setattr(bars, "COST_OF_START", -(1 << 30))

@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import contextlib
-import os
-import pickle
-import signal
+import operator
 import sys
 from collections.abc import Callable, Iterator
-from typing import NoReturn, TypeVar
+from typing import TypeVar
+
+from avp.forks import cores_to_fork, forked
 
 Result = TypeVar("Result")
 
@@ -19,47 +19,15 @@ def done_ahead(work: Callable[[], Result]) -> Iterator[Callable[[], Result | Non
 
     That is None if the work failed or was not begun. The caller then does it itself, and so meets any error.
     """
-    if not (forked := _fork(work)):
-        yield lambda: None
-        return
-    child, pipe = forked
+    results: Iterator[Result] = iter(())
 
     def result() -> Result | None:
-        with contextlib.suppress(EOFError, pickle.UnpicklingError):
-            return pickle.load(stream)
+        with contextlib.suppress(Exception):
+            return next(results)
         return None
 
-    try:
-        with open(pipe, "rb") as stream:
-            yield result
-    finally:
-        with contextlib.suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored, it is gone
-            if not os.waitpid(child, os.WNOHANG)[0]:
-                os.kill(child, signal.SIGTERM)
-                os.waitpid(child, 0)
-
-
-def _fork(work: Callable[[], object]) -> tuple[int, int] | None:
-    """The process, and the pipe that it answers on. Once numpy is loaded there may be threads, which a fork loses."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    if "numpy" in sys.modules or cores < 2:
-        return None
-    reading, writing = os.pipe()
-    try:
-        if not (child := os.fork()):
-            _answer(work, reading, writing)
-        return child, reading
-    except OSError:
-        os.close(reading)
-        return None
-    finally:
-        os.close(writing)
-
-
-def _answer(work: Callable[[], object], reading: int, writing: int) -> NoReturn:
-    try:
-        os.close(reading)
-        with open(writing, "wb") as stream:
-            stream.write(pickle.dumps(work()))
-    finally:
-        os._exit(0)
+    with contextlib.ExitStack() as stack:
+        if "numpy" not in sys.modules and cores_to_fork() > 1:  # or its imports are done already
+            with contextlib.suppress(OSError):
+                results = stack.enter_context(forked(map(operator.call, [work])))
+        yield result

@@ -69,7 +69,7 @@ def mark_shared_codons(
             continue  # bcftools csq has already judged the neighbours together
         gene = genes.index.get(candidate.gene)
         codon = _codon(candidate, bases, None if gene is None else genes.models(build).transcript(gene))
-        for place in sorted(codon.intersection(carried).difference(bases)):
+        for place in sorted(place for place in codon if place in carried and place not in bases):
             if phases := {_in_cis(candidate.calls, other) for other in carried[place]} - {False}:
                 copy = "on the same copy" if True in phases else "perhaps on the same copy"
                 candidate.shares_codon = True

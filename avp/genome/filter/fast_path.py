@@ -23,6 +23,7 @@ from avp.genome.vcf.records import MOST_ALLELES, NO_ALLELE, REPEAT_KEYS, STRUCTU
 from avp.genome.vcf.snv_calls import BlockCalls
 from avp.genome.vcf.spans import ALT, CHROM, DOT, ZERO
 from avp.genome.vcf.values import splice_score
+from avp.memory import keep_freed
 
 FIRST_ALLELE = ZERO + 1
 
@@ -34,8 +35,7 @@ class FastPath:
         self, layout: Layout, filter: rules.Filter, zones: Zones, protected: np.ndarray | None, query: Query | None
     ) -> None:
         self.layout, self.filter, self.zones, self.query = layout, filter, zones, query
-        # Once glibc has freed a large array, it keeps freed memory instead of paging it in again for every block.
-        np.empty(24 << 20, np.uint8)
+        keep_freed()
         self.protected = np.array(sorted({*filter.known_positions, 1 << 40}))
         if protected is not None:
             self.protected = np.insert(protected, np.searchsorted(protected, self.protected), self.protected)

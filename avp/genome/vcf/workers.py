@@ -6,22 +6,19 @@ import contextlib
 import contextvars
 import itertools
 import mmap
-import os
-import pickle
-import signal
-import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
-from typing import IO, Any, NoReturn, TypeVar
+from typing import TypeVar
 
+from avp.forks import cores_to_fork, forked
 from avp.records.errors import AvpError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 THREADS = 2  # further ones would only wait for Python's lock
+FEW_BLOCKS = 16  # are read in one thread, since others would take memory of their own and save no time
 MOST_PROCESSES = 4
-PIPE_BYTES = 1 << 20  # room for a few results, so that one process needn't wait for another's turn
 DIED = "a process that read the VCF died, perhaps from lack of memory. Give avp more memory."
 
 
@@ -43,8 +40,12 @@ def in_threads(blocks: Iterator[bytes], work: Callable[[bytes], Result]) -> Iter
 
     Both steps run mostly outside Python's lock, so they use more than one core.
     """
+    yield from map(work, itertools.islice(blocks, FEW_BLOCKS))
+    if (block := next(blocks, None)) is None:
+        return
     from concurrent.futures import ThreadPoolExecutor
 
+    blocks = itertools.chain([block], blocks)
     context = contextvars.copy_context()  # it holds the limits
 
     def following(turn: threading.Event, next_turn: threading.Event) -> list[Result]:
@@ -66,10 +67,7 @@ def in_threads(blocks: Iterator[bytes], work: Callable[[bytes], Result]) -> Iter
 
 
 def processes_allowed() -> int:
-    """A fork would lose other threads, and any lock that they hold. Outside Linux, system libraries have their own."""
-    if sys.platform != "linux" or threading.active_count() > 1:
-        return 1
-    return min(len(os.sched_getaffinity(0)), MOST_PROCESSES)
+    return min(cores_to_fork(), MOST_PROCESSES)
 
 
 def in_processes(items: Sequence[Item], work: Callable[[Item], Result], count: int) -> Iterator[Result]:
@@ -82,52 +80,9 @@ def in_processes(items: Sequence[Item], work: Callable[[Item], Result], count: i
         for first in range(count):
             results: Iterator[Result] = map(work, items[first::count])
             with contextlib.suppress(OSError):  # if no more processes are allowed, this one does the work
-                results = stack.enter_context(_forked(results))
+                results = stack.enter_context(forked(results))
             shares.append(results)
-        yield from map(next, itertools.islice(itertools.cycle(shares), len(items)))
-
-
-@contextlib.contextmanager
-def _forked(results: Iterator[Result]) -> Iterator[Iterator[Result]]:
-    """The same results, or the same error, from a process that ends with this block."""
-    import fcntl
-
-    reading, writing = os.pipe()
-    with open(reading, "rb") as answers:
-        with open(writing, "wb") as pipe:
-            with contextlib.suppress(OSError):
-                fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, PIPE_BYTES)
-            if not (child := os.fork()):
-                _send(results, pipe, answers)
         try:
-            yield _received(answers)
-        finally:
-            with contextlib.suppress(ProcessLookupError, ChildProcessError):  # where SIGCHLD is ignored, it is gone
-                if not os.waitpid(child, os.WNOHANG)[0]:
-                    os.kill(child, signal.SIGKILL)
-                    os.waitpid(child, 0)
-
-
-def _send(results: Iterator[object], pipe: IO[bytes], other_end: IO[bytes]) -> NoReturn:
-    try:
-        other_end.close()  # so that writing fails once the parent has gone
-        try:
-            for result in results:
-                pipe.write(pickle.dumps(result, pickle.HIGHEST_PROTOCOL))
-                pipe.flush()
-        except Exception as error:
-            pipe.write(pickle.dumps(error))
-            pipe.flush()
-    finally:
-        os._exit(0)
-
-
-def _received(answers: IO[bytes]) -> Iterator[Any]:
-    while True:
-        try:
-            result = pickle.load(answers)
-        except (EOFError, pickle.UnpicklingError):
+            yield from map(next, itertools.islice(itertools.cycle(shares), len(items)))
+        except EOFError:
             raise AvpError(DIED) from None
-        if isinstance(result, Exception):
-            raise result
-        yield result
