@@ -14,6 +14,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -53,7 +54,7 @@ PEERS = {
 class Work(NamedTuple):
     label: str
     command: str
-    runs: int = 5  # more than one follow a run that isn't counted
+    runs: int = 5
     peer: str = ""
     peer_input: str = ""
     released: str = ""  # the earlier release's way to do it, where it has another
@@ -71,11 +72,11 @@ class Program(NamedTuple):
 
 
 FIRST_RUN = Work("`rank`, first run: compiles the index", f"avp rank {SAMPLE} {TSV}", 1)
-WARM_REQUEST = Work("Warm `POST /v1/rank`, 1,500 records and a note", "")
+WARM_REQUEST = Work("Warm `POST /v1/rank`, 1,500 records and a note", "", 3)
 RAW = Work(
     "`rank`, raw VCF of 60,000 annotated on the fly",
     f"avp rank raw/60000.vcf {NOTE} {TSV}",
-    1,
+    3,
     released=f"{ANNOTATE.format(count=60000)} && avp rank {{out}}/x.vcf {NOTE} {TSV}",
 )
 
@@ -83,15 +84,15 @@ RAW = Work(
 def main_work():
     exome, genome = "exome.vcf.gz", "genome.vcf.gz"
     yield FIRST_RUN
-    yield Work("`rank`, cold exome of 60,000 with a note", f"avp rank {exome} {NOTE} {TSV}", 3, "vartriage", exome)
-    yield Work("`rank`, genome of 4.8 million", f"avp rank {genome} {NOTE} {TSV}", 1, "bcftools +split-vep", genome)
-    yield Work("`rank`, trio genome", f"avp rank trio.vcf.gz --ped trios/case00001.ped {NOTE} {TSV}", 1)
-    yield Work("`rank`, 150,000 records, mostly candidates", f"avp rank candidates.vcf.gz {NOTE} {TSV}", 1)
-    yield Work("`rank`, exome with 200 VEP columns and 30 transcripts", f"avp rank wide.vcf.gz {NOTE} {TSV}", 1)
+    yield Work("`rank`, cold exome of 60,000 with a note", f"avp rank {exome} {NOTE} {TSV}", 7, "vartriage", exome)
+    yield Work("`rank`, genome of 4.8 million", f"avp rank {genome} {NOTE} {TSV}", 3, "bcftools +split-vep", genome)
+    yield Work("`rank`, trio genome", f"avp rank trio.vcf.gz --ped trios/case00001.ped {NOTE} {TSV}", 3)
+    yield Work("`rank`, 150,000 records, mostly candidates", f"avp rank candidates.vcf.gz {NOTE} {TSV}", 3)
+    yield Work("`rank`, exome with 200 VEP columns and 30 transcripts", f"avp rank wide.vcf.gz {NOTE} {TSV}", 3)
     for label, folder in (("493 filtered", "exomes"), (f"{SEQUENCED} sequenced, no frequencies", "sequenced")):
-        yield Work(f"`batch --jobs 1`, exomes: {label}", f"avp batch {folder}/cases.tsv -o {{out}} --jobs 1", 1)
+        yield Work(f"`batch --jobs 1`, exomes: {label}", f"avp batch {folder}/cases.tsv -o {{out}} --jobs 1", 3)
     yield WARM_REQUEST
-    yield Work("`annotate`, 60,000 records", ANNOTATE.format(count=60000), 3, "bcftools csq", "raw/60000.vcf")
+    yield Work("`annotate`, 60,000 records", ANNOTATE.format(count=60000), 9, "bcftools csq", "raw/60000.vcf")
     yield RAW
     yield Work("`train`, adding 6 cases", "avp train {samples}/cases.tsv -o {out}/x", 1)
     among = "patients15000.tsv --library patients15000.tsv"
@@ -138,24 +139,30 @@ def other_work():
     yield Work("Python, `feature_table` and `fit`, 100 exomes", f'{{python}} -c "{FIT}" simulated/cases.tsv', 1)
 
 
-def cost(template, runs, names, program):
-    """The median of the runs, each with an empty folder for its output. `&&` joins the steps of one run."""
-    costs = []
-    for _ in range(runs + (runs > 1)):
-        with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile("w+") as log:
-            steps = []
-            for step in template.split(" && "):
-                words = [word.format(**names, out=out) for word in shlex.split(step)]
-                command = [*program.command, *words[1:]] if words[0] == "avp" else words
-                try:
-                    steps.append(measured(command, stdout=subprocess.DEVNULL, stderr=log, env=program.environment))
-                except subprocess.CalledProcessError:
-                    log.seek(0)
-                    print(f"{shlex.join(command)} failed:\n{log.read()[-2000:]}", file=sys.stderr)
-                    return None
-            wall, cpu, peak = zip(*steps, strict=True)
-            costs.append((sum(wall), sum(cpu), max(peak)))
-    return Cost(*map(statistics.median, zip(*costs[-runs:], strict=True)))
+def cost(template, names, program):
+    """Of one run, with an empty folder for its output. `&&` joins its steps."""
+    with tempfile.TemporaryDirectory() as out, tempfile.TemporaryFile("w+") as log:
+        steps = []
+        for step in template.split(" && "):
+            words = [word.format(**names, out=out) for word in shlex.split(step)]
+            command = [*program.command, *words[1:]] if words[0] == "avp" else words
+            try:
+                steps.append(measured(command, stdout=subprocess.DEVNULL, stderr=log, env=program.environment))
+            except subprocess.CalledProcessError:
+                log.seek(0)
+                print(f"{shlex.join(command)} failed:\n{log.read()[-2000:]}", file=sys.stderr)
+                return None
+    wall, cpu, peak = zip(*steps, strict=True)
+    return Cost(sum(wall), sum(cpu), max(peak))
+
+
+def in_turns(contenders, runs):
+    """Each one's median cost, or None if it failed. They take turns, since a machine's speed drifts."""
+    rounds = [[run() for run in contenders.values()] for _ in range(runs)]
+    return {
+        name: Cost(*map(statistics.median, zip(*costs, strict=True))) if all(costs) else None
+        for name, costs in zip(contenders, zip(*rounds, strict=True), strict=True)
+    }
 
 
 def avp_cost(work, names, program):
@@ -164,13 +171,13 @@ def avp_cost(work, names, program):
         return warm_request(program)
     if work is FIRST_RUN:
         if not program.home.exists():  # its libraries have no bytecode yet either
-            cost(work.command, 1, names, program)
+            cost(work.command, names, program)
         shutil.rmtree(program.home, ignore_errors=True)
     if work is RAW and not released:
         program = program._replace(home=program.home.with_name("with-genome"))
         shutil.rmtree(program.home / "data", ignore_errors=True)
-        cost(f"avp data add genome raw/genome.fa raw/genes.gff3 --build GRCh38 && {work.command}", 1, names, program)
-    return cost((released and work.released) or work.command, work.runs, names, program)
+        cost(f"avp data add genome raw/genome.fa raw/genes.gff3 --build GRCh38 && {work.command}", names, program)
+    return cost((released and work.released) or work.command, names, program)
 
 
 def seconds(value):
@@ -191,15 +198,16 @@ def time_commands(chosen, names, current, released):
     print("|---|--:|--:|--:|---|--:|---|---|--:|")
     whole = True
     for work in chosen:
-        own = avp_cost(work, names, current)
-        cells = [seconds(own.wall), seconds(own.cpu), f"{own.peak_mb:.0f}"] if own else ["failed", "", ""]
-        compared = released and not work.command.startswith("{python}")
-        cells += beside(avp_cost(work, names, released), own) if compared else ["", ""]
+        contenders = {"own": partial(avp_cost, work, names, current)}
+        if released and not work.command.startswith("{python}"):
+            contenders["released"] = partial(avp_cost, work, names, released)
         if work.peer and names.get(work.peer, True):
-            command = PEERS[work.peer].replace("{input}", work.peer_input)
-            cells += [work.peer, *beside(cost(command, work.runs, names, current), own)]
-        else:
-            cells += ["", "", ""]
+            contenders["peer"] = partial(cost, PEERS[work.peer].replace("{input}", work.peer_input), names, current)
+        costs = in_turns(contenders, work.runs)
+        own = costs["own"]
+        cells = [seconds(own.wall), seconds(own.cpu), f"{own.peak_mb:.0f}"] if own else ["failed", "", ""]
+        cells += beside(costs["released"], own) if "released" in costs else ["", ""]
+        cells += [work.peer, *beside(costs["peer"], own)] if "peer" in costs else ["", "", ""]
         print("|", " | ".join([work.label, *cells]), "|", flush=True)
         whole &= "failed" not in cells
     return whole

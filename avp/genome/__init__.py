@@ -6,12 +6,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeVar
 
-from avp.genome import reader
-from avp.genome.annotations.codons import add_codon_evidence
 from avp.genome.annotations.joins import joined_clinvar
-from avp.genome.filter.results import RawFile
 from avp.genome.formats.detect import open_variants
-from avp.genome.query import parse_query
 from avp.genome.sites import minimal
 from avp.genome.stored import Respelled, stored_card
 from avp.genome.vcf.file import VcfFile
@@ -27,6 +23,9 @@ Result = TypeVar("Result")
 
 def read_genome(case: Case, knowledge: Knowledge, vcf: VcfFile | None = None, fast: bool = True) -> Genome:
     """`vcf` stands in for the case's files. Without `fast`, every record is parsed, with the same result."""
+    from avp.genome import reader  # not above, or `avp annotate` would wait for the filter's imports
+    from avp.genome.annotations.codons import add_codon_evidence
+
     files = _opened(case, vcf)
 
     def read(annotated: list[VcfFile], respelled: Respelled) -> Genome:
@@ -51,6 +50,8 @@ def find_removed(
     case: Case, knowledge: Knowledge, query: str, vcf: VcfFile | None = None, fast: bool = True
 ) -> list[Removed]:
     """The variants of a gene, at a position, or of one name that a filter took out."""
+    from avp.genome import reader
+    from avp.genome.query import parse_query
 
     def read(annotated: list[VcfFile], respelled: Respelled) -> list[Removed]:
         asked = parse_query(query, knowledge)
@@ -71,6 +72,8 @@ def _opened(case: Case, vcf: VcfFile | None) -> list[VcfFile]:
 
 def _annotating(files: list[VcfFile], case: Case, read: Callable[[list[VcfFile], Respelled], Result]) -> Result:
     """Files that turn out to be raw are annotated, if a genome is stored, and read again."""
+    from avp.genome.filter.results import RawFile
+
     try:
         return read(files, {})
     except RawFile as error:
