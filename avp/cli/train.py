@@ -54,12 +54,12 @@ def _summary(card: dict[str, Any], folder: Path) -> str:
         return ", ".join(f"top {k} {figures[f'top{k}']}%" for k in (1, 5, 10, 20))
 
     cases = card["cases"]
-    lines = [
-        f"Wrote {folder}: {card['learner']}, from {cases['all']:,} cases, {cases['added']:,} of them yours.",
-        f"All cases, each held out with its gene: {shares(card['held_out']['all'])}.",
-    ]
+    lines = [f"Wrote {folder}: {card['learner']}, from {cases['all']:,} cases, {cases['added']:,} of them yours."]
     if comparison := card["comparison"]:
         lines += [f"Your cases, {which} model: {shares(comparison[which])}." for which in ("old", "new")]
         advice = f"Use the new model, with --model {folder}" if comparison["use"] == "new" else "Keep the old model"
         lines.append(advice + ("." if comparison["clear"] else ", though the difference is within chance."))
+    else:  # a base model keeps only some of each case's other variants
+        among = " and ranked among its stored variants only" if card["base"] else ""
+        lines.append(f"All cases, each held out with its gene{among}: {shares(card['held_out']['all'])}.")
     return "\n".join(lines)
