@@ -14,6 +14,7 @@ from avp.library import read_library
 from avp.library.case_folder import SavedCase
 from avp.library.store import Library
 from avp.pipeline import Prioritizer
+from avp.reanalysis import LibraryPrioritizer
 from avp.records.case import Case
 from avp.records.errors import InputError
 from avp.records.review import Verdict
@@ -163,3 +164,31 @@ def test_an_unreadable_case_is_named(tmp_path, knowledge, text, cause):
     next(tmp_path.glob("*/case.json")).write_text(text)
     with pytest.raises(InputError, match=f"case.json: .*{cause}"):
         read_library(tmp_path)
+
+
+def _has_two_cases_after(change, library):
+    """In a fork, since a connection whose mapped file was cut short ends its process."""
+    if not (child := os.fork()):
+        try:
+            library.index.cases()
+            change()
+            os._exit(library.index.cases()[1] != 2)
+        finally:
+            os._exit(1)
+    return os.waitpid(child, 0)[1] == 0
+
+
+@pytest.mark.parametrize("change", [os.unlink, lambda path: os.truncate(path, 0)], ids=["deleted", "emptied"])
+def test_an_index_that_is_lost_between_two_questions_is_made_again(tmp_path, knowledge, change):
+    library = Library.prepared(tmp_path, knowledge)
+    for name in ("one", "two"):
+        library.add(SavedCase(Case(name, gene="FBN1")))
+    assert _has_two_cases_after(lambda: change(next(tmp_path.glob(".index/*.sqlite"))), library)
+
+
+def test_an_empty_library_counts_the_first_case_that_another_writer_saves(tmp_path, knowledge, samples):
+    writer = Library.prepared(tmp_path, knowledge)
+    prioritizer, case = LibraryPrioritizer(tmp_path), Case(vcf=(samples / "patient.vcf",))
+    assert not any(candidate.in_house for candidate in prioritizer.genome(case).candidates)
+    writer.add(SavedCase(Case("other", vcf=(samples / "marfan.vcf.gz",), build="GRCh38")))
+    assert all(candidate.in_house for candidate in prioritizer.genome(case).candidates)

@@ -9,7 +9,8 @@ import weakref
 from collections.abc import Iterator
 from pathlib import Path
 
-Idle = list[tuple[sqlite3.Connection, int | None]]  # each with the inode of the file that it opened
+Stamp = tuple[int, ...]  # of the process and the file; empty while there is no file
+Idle = list[tuple[sqlite3.Connection, Stamp]]
 
 
 class Connections:
@@ -21,33 +22,34 @@ class Connections:
     @contextlib.contextmanager
     def borrowed(self) -> Iterator[sqlite3.Connection]:
         """For one thread and one transaction. One that met an error is not lent again."""
-        database, inode = self._take()
+        database = self._take(stamp := self._stamp())
         try:
             with database:
                 yield database
         except BaseException:
             database.close()
             raise
-        self._idle.append((database, inode))
+        self._idle.append((database, stamp))
 
-    def _take(self) -> tuple[sqlite3.Connection, int | None]:
-        inode = self._inode()
+    def _take(self, stamp: Stamp) -> sqlite3.Connection:
         with contextlib.suppress(IndexError):
             while True:
                 database, opened = self._idle.pop()
-                if inode and opened == inode:
-                    return database, inode
-                database.close()  # the index was deleted meanwhile
+                if stamp and opened == stamp:
+                    return database
+                database.close()
         self._path.parent.mkdir(mode=0o700, exist_ok=True)
         database = sqlite3.connect(self._path, timeout=600, check_same_thread=False)
         database.executescript("PRAGMA secure_delete = ON; PRAGMA mmap_size = 2000000000")
-        return database, inode
+        return database
 
-    def _inode(self) -> int | None:
+    def _stamp(self) -> Stamp:
+        """A connection must not cross a fork, and one whose mapped file was written over could end the process."""
         try:
-            return os.stat(self._path).st_ino
+            status = os.stat(self._path)
         except OSError:
-            return None
+            return ()
+        return os.getpid(), status.st_ino, status.st_size, status.st_ctime_ns
 
 
 def _close_all(idle: Idle) -> None:
