@@ -9,8 +9,10 @@ from hypothesis import strategies as st
 
 from avp.match.comparison import Comparison
 from avp.match.genes import GeneMatcher
+from avp.match.ontology import Likelihood
 from avp.match.reported import Reported
 from avp.match.weights import MatchWeights, shipped_weights, weights_of_format_1
+from avp.ranking import model
 from avp.records.case import Case
 from avp.records.errors import InputError
 from avp.records.phenotype import Diagnosis, Finding, Phenotype
@@ -202,3 +204,20 @@ def test_fitting_mends_a_wrong_weight_and_leaves_the_assumed_ones(sample):
 def test_fitting_needs_a_patient_with_a_known_disease():
     with pytest.raises(InputError, match="no solved case"):
         fit_match_weights([Case(hpo=(SEIZURE,), gene="TBL2")], shipped_weights())
+
+
+def test_only_the_default_models_counts_go_into_the_index(tmp_path, monkeypatch):
+    for name in ("default", "lab"):
+        (tmp_path / name).symlink_to(model.SHIPPED / "default")
+    (tmp_path / "graph").symlink_to(model.SHIPPED / "graph")
+    monkeypatch.setattr(model, "SHIPPED", tmp_path)
+    assert model.Model().weights.reported.shipped_version
+    assert not model.Model(tmp_path / "lab").weights.reported.shipped_version
+
+
+def test_a_default_model_that_is_replaced_while_avp_runs_brings_its_own_counts(knowledge):
+    view = knowledge.without(papers=["PMID:0"])  # which keeps its parts out of the index
+    for cases in (1, 2):
+        reported = Reported({"FBN1": cases}, {"FBN1": {SEIZURE: 1}})
+        reported.shipped_version = str(cases)
+        assert Likelihood(view, reported, shipped_weights()).cases.sum() == cases

@@ -71,15 +71,20 @@ class Knowledge:
     def biology(self) -> Biology:
         return Biology(self.whole.compiled("biology", lambda: biology.compile_biology(self.genes), biology))
 
-    def compiled(self, name: str, build: Callable[[], Arrays], *sources: ModuleType | Path | str) -> Arrays:
-        """What `build` returns, kept in the index until the knowledge or one of the `sources` files changes."""
-        if name not in self._parts:
+    def compiled(
+        self, name: str, build: Callable[[], Arrays], *sources: ModuleType | Path | str, version: str = ""
+    ) -> Arrays:
+        """What `build` returns, kept in the index until the knowledge or one of the `sources` files changes.
+
+        A process reads the sources once. `version` is for data that can change while it runs.
+        """
+        if (part := name + version) not in self._parts:
             if self.whole is self:
-                key = fingerprint(self._key.encode(), *map(_source, sources))
-                self._parts[name] = load_or_build(name, key, build)
+                key = fingerprint((self._key + version).encode(), *map(_source, sources))
+                self._parts[part] = load_or_build(name, key, build)
             else:
-                self._parts[name] = build()
-        return self._parts[name]
+                self._parts[part] = build()
+        return self._parts[part]
 
     def release(self) -> None:
         """Make room for a very large case: the index's pages that were read so far take some 70 MB."""

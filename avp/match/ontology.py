@@ -39,8 +39,8 @@ class Likelihood:
         code = frequencies, sparse
         annotated = knowledge.compiled("likelihood", lambda: compile_annotated(knowledge, self.link_owner), *code)
         in_clinics = functools.partial(compile_reported, knowledge, reported, self.genes, annotated["background"])
-        if file := reported.shipped_as:  # a lab's own counts are of its patients, and stay out of the index
-            arrays = {**annotated, **knowledge.compiled(f"{file.parent.name}_reported", in_clinics, *code, file)}
+        if version := reported.shipped_version:  # a lab's own counts are of its patients, and stay out of the index
+            arrays = {**annotated, **knowledge.compiled("reported", in_clinics, *code, version=version)}
         else:
             arrays = {**annotated, **in_clinics()}
         self.profiles = {name: Profiles(arrays, name) for name in (*OF_DISEASE, *OF_GENE)}

@@ -5,7 +5,6 @@ from __future__ import annotations
 import collections
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 
 
 @dataclass
@@ -14,7 +13,7 @@ class Reported:
 
     cases: dict[str, int] = field(default_factory=dict)  # gene -> solved cases
     findings: dict[str, dict[str, int]] = field(default_factory=dict)  # gene -> finding -> cases that report it
-    _file: Path | None = field(default=None, init=False, compare=False)  # JSON leaves out a name like this
+    _shipped_version: str = field(default="", init=False, compare=False)  # JSON leaves out a name like this
 
     def __post_init__(self) -> None:
         for gene, counts in self.findings.items():
@@ -23,13 +22,13 @@ class Reported:
                 raise ValueError(f"the counts of {gene} are impossible")
 
     @property
-    def shipped_as(self) -> Path | None:
-        """The file of avp's own that holds just these counts."""
-        return self._file
+    def shipped_version(self) -> str:
+        """The checksum of their file if these are the default model's counts, and empty for any others."""
+        return self._shipped_version
 
-    @shipped_as.setter
-    def shipped_as(self, file: Path | None) -> None:
-        self._file = file
+    @shipped_version.setter
+    def shipped_version(self, checksum: str) -> None:
+        self._shipped_version = checksum
 
     def plus(self, patients: Iterable[tuple[str, Sequence[str]]]) -> Reported:
         """With these patients, each a gene and its findings, counted too."""

@@ -91,8 +91,8 @@ class Model:
             )
         except (ValueError, KeyError, TypeError, AttributeError, OSError, *DAMAGE) as error:
             raise self._damaged(f"{type(error).__name__}: {error}") from None
-        if self.folder.parent == SHIPPED:
-            self.weights.reported.shipped_as = self.folder / REPORTED
+        if self.folder == model_folder(None):
+            self.weights.reported.shipped_version = self.card["files"][REPORTED]
         self._loaded, self._graph = False, graph_version()
 
     def _parts(self) -> dict[str, Any]:
