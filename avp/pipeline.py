@@ -145,6 +145,7 @@ class Prioritizer:
         return Ranking(name, variants, genome, phenotype, self.versions, warnings, convincing, observed.sentences)
 
     def _make_room(self, genome: Genome) -> None:
+        """Between the steps of a very large case, whose peak would otherwise hold what each step left behind."""
         if len(genome.candidates) >= MANY:
             self.knowledge.release()
             return_freed()

@@ -344,3 +344,10 @@ def test_a_wrong_earlier_result_is_refused(ranking, tmp_path, text):
     with pytest.raises(InputError, match="old.json: "):
         write_ranking(ranking, tmp_path / "new.tsv", since=tmp_path / "old.json")
     assert not (tmp_path / "new.tsv").exists()
+
+
+def test_json_refuses_a_gene_whose_name_is_not_utf8(prioritizer, tmp_path):
+    genes = prioritizer.rank_genes(prioritizer.phenotype(Case(hpo=("HP:0001166",))), ["FBN1"])
+    genes.genes[0].gene = "b\udcff"
+    with pytest.raises(InputError, match="not UTF-8"):
+        write_genes(genes, tmp_path / "genes.json")

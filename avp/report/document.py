@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 
 Document = dict[str, Any]
 FORMAT_VERSION = 1
+NOT_UTF8 = "JSON can't hold an input's name, which is not UTF-8. Rename the file."
 
 
 def encode(document: object) -> bytes:
@@ -28,7 +29,7 @@ def encode(document: object) -> bytes:
     except orjson.JSONEncodeError as error:
         if "surrogates" not in str(error):
             raise
-        raise InputError("JSON can't hold an input's name, which is not UTF-8. Rename the file.") from None
+        raise InputError(NOT_UTF8) from None
 
 
 def text(document: object) -> str:

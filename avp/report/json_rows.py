@@ -8,9 +8,11 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from avp.records.errors import InputError
 from avp.records.genome import Genome
 from avp.records.ranking import RankedGene, RankedVariant
 from avp.report import table, wording
+from avp.report.document import NOT_UTF8
 
 if TYPE_CHECKING:
     from avp.report.changes import Reanalysis
@@ -30,7 +32,7 @@ def variants_json(variants: Sequence[RankedVariant], genome: Genome, reanalysis:
             row.explanation, row.evidence = variant.explanation, _evidence(variant, genome)
         if reanalysis:
             row.change, row.previous_rank, row.change_reason = reanalysis.of(variant)
-    return _ENCODER.encode(rows)
+    return _encoded(rows)
 
 
 def genes_json(genes: Sequence[RankedGene]) -> bytes:
@@ -38,7 +40,14 @@ def genes_json(genes: Sequence[RankedGene]) -> bytes:
     for row, gene in zip(rows, genes, strict=True):
         if gene.explanation:
             row.explanation = gene.explanation
-    return _ENCODER.encode(rows)
+    return _encoded(rows)
+
+
+def _encoded(rows: list[Any]) -> bytes:
+    try:
+        return _ENCODER.encode(rows)
+    except UnicodeEncodeError:
+        raise InputError(NOT_UTF8) from None
 
 
 def _rows(columns: table.Columns) -> list[Any]:

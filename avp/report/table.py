@@ -124,6 +124,7 @@ def _lines(columns: Columns, signed: str) -> str:
     text = "\n".join(map("\t".join, zip(*cells, strict=True))) + "\n"
     letters = np.frombuffer(text.encode(errors="replace"), np.uint8)
     breaks = np.flatnonzero(letters <= ord("\r"))
+    # The first cell is a rank. Of the others, only a negative number may start with a sign.
     initials = letters[1:].take(breaks[:-1]).tobytes()
     like_formulas = len(initials) - len(initials.translate(None, FORMULA_SIGNS.encode()))
     negatives = len([value for value in columns[signed] if value < 0])
