@@ -112,6 +112,18 @@ def test_a_fault_in_a_later_part_is_named(read, fork):
 
 
 @forking
+def test_no_process_outlives_an_error_that_is_kept(read, fork, monkeypatch):
+    children, real = [], os.fork
+    fork()
+    monkeypatch.setattr(os, "fork", lambda: children.append(real()) or children[-1])
+    monkeypatch.setattr(file_filter, "PARSED_AT_ONCE", 1)
+    with pytest.raises(InputError) as kept:
+        read(text=genome_text(random.Random(0)).replace(b"%d" % (DEEP + 100), b"x"))
+    assert "line 105: POS" in str(kept.value) and len(children) == 3
+    assert not any(os.path.exists(f"/proc/{child}") for child in children)
+
+
+@forking
 def test_a_process_that_dies_is_missed_and_the_others_are_ended():
     results = workers.in_processes(range(9), lambda item: os._exit(1) if item == 4 else os.getpid(), 3)
     children = {next(results) for _ in range(4)}

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import collections
-import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -55,9 +54,9 @@ class AlleleValues:
 
     def fill(self, candidates: list[Candidate], alleles: Alleles, cells: dict[int, Texts]) -> None:
         """`alleles` and each of the annotation's `cells` have an item for each candidate."""
-        runs = functools.cache(lambda: AnnovarRuns(alleles))
+        runs = AnnovarRuns(alleles)
         columns = [
-            Column(name, rank, source.key, self._info_texts(name, source, candidates, alleles, runs()))
+            Column(name, rank, source.key, self._info_texts(name, source, candidates, alleles, runs))
             if source.column is None
             else Column(name, rank, source.key, cells[source.column])
             for name, rank, source in self._sources
@@ -76,11 +75,11 @@ class AlleleValues:
         if source.annovar_only:
             return runs.values(source.key, Texts.blank(len(alleles)))[0]
         texts, annovars = runs.values(source.key, alleles.values(source.key))
-        listed = ~annovars & (alleles.among_several | (texts.count(b",") + texts.count(b"|") > 0))
+        listed = np.flatnonzero(~annovars & (alleles.among_several | (texts.count(b",") + texts.count(b"|") > 0)))
         own = {
-            place: self._own_item(name, source, texts[place], candidates[place], alleles, place)
-            for place in np.flatnonzero(listed).tolist()
-            if texts[place] not in MISSING
+            place: self._own_item(name, source, text, candidates[place], alleles, place)
+            for place, text in zip(listed.tolist(), texts.at(listed).strings(), strict=True)
+            if text not in MISSING
         }
         if name == "frequency_filter":  # slivar's is a flag
             flagged = alleles.having(source.key) & ~annovars & (texts.lengths == 0)

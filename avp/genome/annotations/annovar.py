@@ -9,6 +9,7 @@ import numpy as np
 
 from avp.genome.annotations.split_alleles import OTHER_ALLELE, Rows
 from avp.genome.vcf.alleles import Alleles
+from avp.genome.vcf.spans import Lines, Spans
 from avp.genome.vcf.texts import Texts
 from avp.genome.vcf.values import MISSING, intron_offset, number
 
@@ -17,19 +18,25 @@ LONGEST_LIST = 200  # of genes or transcripts
 _DESCRIBING = ("Func", "Gene", "ExonicFunc", "GeneDetail", "AAChange")
 
 
+def runs_in(lines: Lines) -> tuple[Spans, np.ndarray]:
+    """Every run, and the number on each line: 0 if one of them isn't closed."""
+    opening, closing = lines.values("ANNOVAR_DATE"), lines.values("ALLELE_END")
+    ends = np.append(closing.start, -1)[np.searchsorted(closing.start, opening.end)]
+    following = np.minimum(np.append(opening.start[1:], len(lines.text)), lines.ends[opening.line])
+    counts = np.bincount(opening.line, minlength=lines.count)
+    counts[opening.line[(ends < 0) | (ends >= following)]] = 0
+    return Spans(opening.line, opening.end, ends), counts
+
+
 class AnnovarRuns:
     """An allele has a run only if its record has one for each allele."""
 
     def __init__(self, alleles: Alleles) -> None:
         self._records = records = alleles.records
-        opening, closing = records.lines.values("ANNOVAR_DATE"), records.lines.values("ALLELE_END")
-        ends = np.append(closing.start, -1)[np.searchsorted(closing.start, opening.end)]
-        following = np.minimum(np.append(opening.start[1:], len(records.lines.text)), records.lines.ends[opening.line])
-        closed = (ends >= 0) & (ends < following)
-        opened, whole = (np.bincount(opening.line, kind, records.lines.count) for kind in (None, closed))
-        self.present = ((opened == records.allele_count) & (whole == opened))[alleles.record]
-        run = np.where(self.present, np.searchsorted(opening.line, alleles.record) + alleles.number - 1, -1)
-        self._start, self._end = np.append(opening.end, 0)[run], np.append(ends, 0)[run]
+        runs, counts = runs_in(records.lines)
+        self.present = (counts == records.allele_count)[alleles.record]
+        run = np.where(self.present, np.searchsorted(runs.line, alleles.record) + alleles.number - 1, -1)
+        self._start, self._end = np.append(runs.start, 0)[run], np.append(runs.end, 0)[run]
 
     def values(self, key: str, otherwise: Texts) -> tuple[Texts, np.ndarray]:
         """Each allele's value, and whether its run has the key. Of the exomes' and genomes' AF, the higher stands."""

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from avp.genome.annotations.allele_values import FOUNDER_RANGE
-from avp.genome.annotations.annovar import ANNOVAR_LIST
+from avp.genome.annotations.annovar import ANNOVAR_LIST, runs_in
 from avp.genome.annotations.field_maps import FREQUENCIES, Layout, Source
 from avp.genome.vcf.bars import BAR
 from avp.genome.vcf.spans import ALT, NO_SPANS, REF, Lines, Spans
@@ -37,6 +37,10 @@ class BlockFields:
     @cached_property
     def second(self) -> BlockFields | None:
         return BlockFields(self.lines, self.layout.second) if self.layout.second else None
+
+    @cached_property
+    def _annovar_runs(self) -> tuple[Spans, np.ndarray]:
+        return runs_in(self.lines)
 
     def _differing(self, column: Spans) -> np.ndarray:
         """The lines whose entries may not all agree on a column."""
@@ -166,12 +170,11 @@ class BlockFields:
         spans = self._spans(source, chosen)
         if not source.annovar_only:
             return lines.filled(spans), _repeated(lines, spans.line)
-        opening, closing = lines.values("ANNOVAR_DATE"), lines.values("ALLELE_END")
+        runs, counts = self._annovar_runs
         start, end = np.zeros((2, lines.count), int)
-        start[opening.line], end[closing.line] = opening.end, closing.start
-        doubtful = _repeated(lines, opening.line) | _repeated(lines, closing.line) | (start == 0) | (end < start)
+        start[runs.line], end[runs.line] = runs.start, runs.end
         inside = (spans.start > start[spans.line]) & (spans.start < end[spans.line])
-        return lines.filled(spans.where(inside)), doubtful & chosen
+        return lines.filled(spans.where(inside)), (counts != 1) & chosen
 
 
 def _repeated(lines: Lines, line: np.ndarray) -> np.ndarray:

@@ -58,7 +58,9 @@ class FileFilter:
 
     def run(self) -> FilteredFile:
         result, most = self.result, LIMITS.get().candidates
-        for alleles in filter(None, (first_alleles(self.vcf, text) for text in self._undecided())):
+        for text in self._undecided():  # only this loop may hold it, so that an error ends its processes at once
+            if not (alleles := first_alleles(self.vcf, text)):
+                continue
             parsed = ParsedRecords(self.context, self.samples, self.annotator, self.filter, result)
             for line, record in parsed.judge(alleles, self.all_structural):
                 self._waiting.add(line, record)

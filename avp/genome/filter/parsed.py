@@ -51,10 +51,12 @@ class ParsedRecords:
             self._unusable(record, records.parsed(record))
         if (structural & ~unusable).any():
             self._structural(alleles.at(structural & ~unusable))
-        self._small(alleles.at(~structural & ~unusable).with_others())
+        for batch in alleles.at(~structural & ~unusable).with_others().batches():
+            self._small(batch)
 
         kept = np.bincount(np.concatenate(self._kept), minlength=len(alleles)) > 0
-        result.record_of_kept += [result.counts.total() + result.kept_records + found for found in self._kept]
+        earlier = result.counts.total() + result.kept_records  # only grows, so no two records get one number
+        result.record_of_kept += [earlier + found for found in self._kept]
         result.kept_records += int(kept.sum())
         result.counts.update(reason for record, reason in self._reasons.items() if not kept[record])
         result.removed += [removed for _, removed in sorted(self._removed, key=itemgetter(0))]
@@ -154,10 +156,11 @@ class ParsedRecords:
         candidates, joins, query = found.candidates, self.context.joins, self.context.query
         in_gene = _beside_gene(found)
         removals = list(map(self.filter.removal, candidates, in_gene))
-        for row, candidate in enumerate(candidates) if joins else ():
-            if joins and not candidate.structural and (not removals[row] or candidate.pos in joins.flagged):
-                joins.fill(candidate)
-                removals[row] = self.filter.removal(candidate, in_gene[row])
+        if joins:
+            for row, candidate in enumerate(candidates):
+                if not candidate.structural and (not removals[row] or candidate.pos in joins.flagged):
+                    joins.fill(candidate)
+                    removals[row] = self.filter.removal(candidate, in_gene[row])
         passed, records = np.array([not removal for removal in removals], bool), alleles.record[found.allele]
         self.result.kept += itertools.compress(candidates, passed.tolist())
         self._kept.append(records[passed])

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-import re
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -20,13 +20,14 @@ from avp.genome.vcf.records import (
     failed_filter,
     is_structural,
     is_symbolic,
+    legible,
     lines_of,
     positions,
 )
 from avp.genome.vcf.texts import Texts
 from avp.records.genome import Call
 
-_CONTROL = re.compile("[\x00-\x08]")
+MOST_BYTES = 4 << 20  # of the lines of alleles that are read together
 
 
 class Records:
@@ -53,8 +54,7 @@ class Records:
 
     @cached_property
     def _whole(self) -> Texts:
-        last = self.vcf.header.columns - 1
-        return Texts(self.lines.text, self.lines.column(spans.CHROM).start, self.lines.column(last).end)
+        return Texts(self.lines.text, self.lines.starts, self.lines.ends - 1)
 
     def line(self, record: int) -> str:
         return self._whole[record]
@@ -66,10 +66,10 @@ class Records:
 def first_alleles(vcf: VcfFile, block: bytes) -> Alleles | None:
     """The first ALT allele of each of a block's records. None if it has no record."""
     lines = vcf.table(block)
-    if not lines or (np.frombuffer(lines.text, np.uint8)[lines.column(spans.CHROM).start] <= ord("#")).any():
+    if not lines or (lines.bytes[lines.starts] <= ord("#")).any():  # a comment or a blank line can have all the tabs
         if not (records := lines_of(block)):
             return None
-        lines = vcf.table(_CONTROL.sub("\N{REPLACEMENT CHARACTER}", "\n".join([*records, ""])).encode())
+        lines = vcf.table(legible("\n".join([*records, ""])).encode())
     assert lines
     return Alleles(Records(vcf, lines), np.arange(lines.count), np.ones(lines.count, int))
 
@@ -92,6 +92,12 @@ class Alleles:
         counts = self.records.allele_count[self.record]
         before = np.repeat(counts.cumsum() - counts, counts)
         return Alleles(self.records, np.repeat(self.record, counts), np.arange(1, len(before) + 1) - before)
+
+    def batches(self) -> Iterator[Alleles]:
+        """Each allele may get a copy of its record's annotation, so a long record's many are taken a few at a time."""
+        lines = self.records.lines
+        batch = (lines.ends - lines.starts)[self.record].cumsum() // MOST_BYTES
+        return map(self.at, np.split(np.arange(len(self)), np.flatnonzero(batch[1:] != batch[:-1]) + 1))
 
     @cached_property
     def among_several(self) -> np.ndarray:
@@ -123,10 +129,8 @@ class Alleles:
 
     def sites(self) -> list[list]:
         """The chromosomes, the positions, the REFs and the ALTs."""
-        records = self.records
-        return [column[self.record].tolist() for column in (records.chrom, records.pos, records.ref)] + [
-            self.alt.tolist()
-        ]
+        records, record = self.records, self.record
+        return [each.tolist() for each in (records.chrom[record], records.pos[record], records.ref[record], self.alt)]
 
     def parsed(self, place: int) -> Record:
         return self.records.parsed(self.record[place])

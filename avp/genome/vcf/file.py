@@ -13,6 +13,7 @@ from avp.genome.vcf.calls import read_call
 from avp.genome.vcf.parts import Part, parts_of
 from avp.genome.vcf.records import (
     COLUMNS,
+    ILLEGIBLE,
     Definition,
     Header,
     Record,
@@ -20,6 +21,7 @@ from avp.genome.vcf.records import (
     attributes,
     call_quality,
     failed_filter,
+    legible,
     lines_of,
     positions,
 )
@@ -219,7 +221,7 @@ class VcfFile:
             info[key] = value
         variant = chromosome(chrom), pos[0], name, ref.upper(), alternates(alt)
         keys = cells[8] if len(cells) > 8 else ""
-        fields = *variant, call_quality(score), failed_filter(status), info, keys, cells[9:], text
+        fields = *variant, call_quality(score), failed_filter(status), info, keys, cells[9:]
         return tuple.__new__(Record, fields)  # half the time of Record(*fields)
 
     def call(self, line: str, record: Record, sample: int, allele: int) -> Call:
@@ -239,7 +241,9 @@ class VcfFile:
         return lines if lines.regular else None
 
     def _mended(self, cells: list[str], line: str, wanted: int) -> list[str]:
-        if (wanted == 9 and len(cells) == 8) or (len(cells) >= wanted and not any(cells[wanted:])):
+        if wanted == 9 and len(cells) == 8:  # the samples were cut away, and FORMAT was left in the header
+            return [*cells, ""]
+        if len(cells) >= wanted and not any(cells[wanted:]):
             return cells[:wanted]
         if len(cells) > wanted > 9 and all(map(_GENOTYPE.match, cells[wanted - 1 :])):
             self.warnings.add("records have more samples than the header names. The first were taken as the named.")
@@ -252,8 +256,11 @@ class VcfFile:
 
     def error(self, line: str, cause: str) -> InputError:
         """Lines aren't counted as they are read, so this finds the line again."""
-        number, wanted = 0, "\t".join(line.split("\t", 9)[:9]).encode()
+        number, start = 0, legible("\t".join(line.split("\t", 9)[: 9 if self.header.samples else 8]))
+        wanted = start.encode()
         for block in self._open():
+            if ILLEGIBLE in start:
+                block = legible(block.decode(errors="replace")).encode()
             if (at := (b"\n" + block).find(b"\n" + wanted)) >= 0:
                 number += block.count(b"\n", 0, at) + 1
                 return InputError(f"{self.path}, line {number}: {cause}")

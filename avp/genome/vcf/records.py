@@ -13,7 +13,9 @@ PASSING = frozenset({"PASS", "pass", ".", ""})
 STRUCTURAL_BASES = 50
 REPEAT_KEYS = frozenset({"REPID", "TRID", "STR_STATUS", "RUS_REF", "RUL_REF", "REF_MOTIF"})
 MOST_ALLELES = 1000
+ILLEGIBLE = "\N{REPLACEMENT CHARACTER}"
 _ATTRIBUTE = re.compile(r'[<,]\s*(\w+)=("(?:[^"\\]|\\.)*+"|[^,>]*+)')
+_CONTROL = re.compile("[\x00-\x08]")
 _SYMBOLIC = re.compile(r"[<\[\].]")
 
 
@@ -42,13 +44,17 @@ class Record(NamedTuple):
     info: dict[str, str]  # a flag's value is ""
     format: str
     samples: list[str]
-    info_text: str = ""
 
 
 def lines_of(block: bytes) -> list[str]:
     """The records of a block, less blank lines and comments. A second header is left in, to be refused."""
     lines = block.decode(errors="replace").split("\n")
     return [line for line in lines if line and not line.isspace() and (line[0] != "#" or line.startswith("#CHROM"))]
+
+
+def legible(text: str) -> str:
+    """Control characters would be taken for the ends of fields, so they are treated as bytes that aren't UTF-8 are."""
+    return _CONTROL.sub(ILLEGIBLE, text)
 
 
 def attributes(line: str) -> dict[str, str]:

@@ -8,20 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from avp.genome.sites import CODES, chromosome
-from avp.genome.vcf.spans import (
-    ALT,
-    CHROM,
-    COMMA,
-    DOT,
-    FILTER,
-    FORMAT,
-    NEWLINE,
-    REF,
-    ZERO,
-    Lines,
-    byte_table,
-    starts_with,
-)
+from avp.genome.vcf.spans import ALT, CHROM, COMMA, DOT, FILTER, FORMAT, NEWLINE, REF, ZERO, Lines, byte_table
+from avp.genome.vcf.words import starts_with
 
 UNCALLED = -1  # no call, a half-call, or a person who is not in the file
 BAR, COLON, SLASH = b"|:/"

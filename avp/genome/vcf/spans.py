@@ -9,14 +9,13 @@ from typing import NamedTuple
 import numpy as np
 
 from avp.genome.vcf.bars import Bars, pieces
+from avp.genome.vcf.words import PADDING, WORD, first_words, starts_with, words_of
 
 TAB, NEWLINE, COMMA, DOT, SEMICOLON, EQUALS, ZERO = b"\t\n,.;=0"
 CHROM, POS, ID, REF, ALT, QUAL, FILTER, INFO, FORMAT = range(9)
-LONGEST_COMPARED = 24
+LONGEST_COMPARED = 3 * WORD
 FEW_SPANS = 200  # are cut out in less time than it takes to find the repeats among them
-PADDING = bytes(LONGEST_COMPARED + 8)  # so that a word can be read at any place
 _TENS = np.array([float(10**power) for power in range(10)])
-_MASKS = np.array([(1 << 8 * length) - 1 for length in range(9)], np.uint64)
 
 
 class Spans(NamedTuple):
@@ -35,12 +34,12 @@ NO_SPANS = Spans(*np.zeros((3, 0), np.int64))
 
 
 class Lines:
-    """`regular` is False if a line hasn't the header's number of columns; nothing else may be asked then."""
+    """`regular` is False if a line has a control byte or another number of columns; nothing else may be asked then."""
 
     def __init__(self, block: bytes, columns: int) -> None:
         self.text = b"".join((block, PADDING))  # unlike +, this lets other threads run
         self.bytes = np.frombuffer(self.text, np.uint8)
-        self.words = np.ndarray(len(self.text) - 7, "<u8", self.text, strides=1)  # the 8 bytes from each place
+        self.words = words_of(self.text)
         self._marks = _marks(self.bytes[: len(block)])
         self._kinds = self.bytes.take(self._marks)
         tabs = (self._kinds <= NEWLINE).nonzero()[0]  # among the marks
@@ -102,8 +101,7 @@ class Lines:
         length = spans.end - spans.start
         changes = length >= LONGEST_COMPARED
         changes[0] = True
-        for offset in range(0, min(length.max(), LONGEST_COMPARED), 8):
-            words = self.words[offset:][spans.start] & _MASKS.take(length - offset, mode="clip")
+        for words in first_words(self.words, spans.start, length, LONGEST_COMPARED):
             changes[1:] |= words[1:] != words[:-1]
         return changes
 
@@ -153,9 +151,9 @@ class Lines:
         name, (_, starts, initials) = key.encode(), self._borders
         if (items := self._by_initial.get(name[0])) is None:
             items = self._by_initial[name[0]] = (initials == name[0]).nonzero()[0]
-        for offset in range(0, len(name), 8):
+        for offset in range(0, len(name), WORD):
             if len(items):
-                items = items[starts_with(self.words[offset:][starts.take(items)], name[offset : offset + 8])]
+                items = items[starts_with(self.words[offset:][starts.take(items)], name[offset : offset + WORD])]
         if not len(items):
             return NO_SPANS, items
         start, first, last = starts.take(items), self._edges[FILTER], self._edges[INFO]
@@ -243,10 +241,6 @@ def byte_table(characters: bytes) -> np.ndarray:
     table = np.zeros(256, bool)
     table[list(characters)] = True
     return table
-
-
-def starts_with(words: np.ndarray, text: bytes) -> np.ndarray:
-    return words & _MASKS[len(text)] == np.uint64(int.from_bytes(text, "little"))
 
 
 def _fraction(text: bytes) -> float:

@@ -8,20 +8,24 @@ from typing import Any
 
 import numpy as np
 
-NEWLINE, WORD, COMPARED = 10, 8, 32  # longer texts are seldom repeated, so they aren't compared
-_MASKS = np.array([(1 << 8 * length) - 1 for length in range(WORD + 1)], np.uint64)
-_MIXER = np.uint64(0x9E3779B97F4A7C15)
+from avp.genome.vcf.spans import NEWLINE
+from avp.genome.vcf.words import COMPARED, PADDING, first_words, words_of
+
+_MIXER = np.uint64(0x9E3779B97F4A7C15)  # any large odd number: it makes one number of a text's words
 
 
 class Texts:
-    """The pieces of `buffer` from each start to each end. None holds a newline or a zero byte."""
+    """The pieces of `buffer` from each start to each end. None holds a newline or a zero byte.
+
+    Many alleles or genes may share one long piece, which is then never copied for each.
+    """
 
     def __init__(self, buffer: bytes, start: np.ndarray, end: np.ndarray) -> None:
         self._buffer, self._start, self.lengths = buffer, start, end - start
 
     @classmethod
     def blank(cls, count: int) -> Texts:
-        return cls(bytes(COMPARED), np.zeros(count, int), np.zeros(count, int))
+        return cls(PADDING, np.zeros(count, int), np.zeros(count, int))
 
     def __len__(self) -> int:
         return len(self._start)
@@ -40,26 +44,34 @@ class Texts:
     def replaced(self, places: Sequence[int] | np.ndarray, texts: Sequence[str]) -> Texts:
         if not texts:
             return self
-        added = "\n".join([*texts, ""]).encode()
-        ends = np.flatnonzero(np.frombuffer(added, np.uint8) == NEWLINE)
-        own, newlines = self._joined
-        start, end = newlines - self.lengths, newlines.copy()
-        start[places], end[places] = len(own) + np.append(0, ends[:-1] + 1), len(own) + ends
-        return Texts(b"".join([own.data, added, bytes(COMPARED)]), start, end)
+        numbers = {text: number for number, text in enumerate(dict.fromkeys(texts))}
+        added = "\n".join([*numbers, ""]).encode()
+        own, newlines, turn = self._joined
+        ends = len(own) + np.flatnonzero(np.frombuffer(added, np.uint8) == NEWLINE)
+        start, end = newlines[turn] - self.lengths, newlines[turn].copy()
+        chosen = np.fromiter(map(numbers.__getitem__, texts), int, len(texts))
+        start[places], end[places] = np.append(len(own), ends + 1)[chosen], ends[chosen]
+        return Texts(b"".join([own.data, added, PADDING]), start, end)
 
     @cached_property
-    def _joined(self) -> tuple[np.ndarray, np.ndarray]:
-        """The bytes of all, with a newline after each, and the places of the newlines."""
-        sizes = self.lengths + 1
+    def _joined(self) -> tuple[np.ndarray, np.ndarray, np.ndarray | slice]:
+        """The pieces' bytes with a newline after each, the places of the newlines, and each text's turn among them."""
+        start, sizes = self._start, self.lengths + 1
+        turn: np.ndarray | slice = slice(None)
+        if self.lengths.sum() > len(self._buffer):  # so some are shared
+            _, first, turn = np.unique(np.where(self.lengths, start, -1), return_index=True, return_inverse=True)
+            start, sizes = start[first], sizes[first]
         ends = sizes.cumsum()
-        places = np.repeat(self._start - ends + sizes, sizes)
+        places = np.repeat(start - ends + sizes, sizes)
         places += np.arange(len(places))
         joined = np.frombuffer(self._buffer, np.uint8).take(places)
         joined[ends - 1] = NEWLINE
-        return joined, ends - 1
+        return joined, ends - 1, turn
 
     def strings(self) -> list[str]:
-        return self._joined[0].tobytes().decode(errors="replace").split("\n")[:-1]
+        joined, _, turn = self._joined
+        strings = joined.tobytes().decode(errors="replace").split("\n")[:-1]
+        return strings if isinstance(turn, slice) else [strings[each] for each in turn.tolist()]
 
     def filled(self) -> Iterator[tuple[int, str]]:
         """The texts that aren't empty, each after its place."""
@@ -76,22 +88,18 @@ class Texts:
 
     def count(self, part: bytes) -> np.ndarray:
         """How often each text holds these bytes."""
-        joined, newlines = self._joined
+        joined, newlines, turn = self._joined
         places = np.flatnonzero(joined == part[0])
         for offset, byte in enumerate(part[1:], 1):
             places = places[joined.take(places + offset) == byte]
-        return np.bincount(np.searchsorted(newlines, places), minlength=len(self))
+        return np.bincount(np.searchsorted(newlines, places), minlength=len(newlines))[turn]
 
     @cached_property
     def _distinct(self) -> tuple[list[str], np.ndarray]:
         """The texts with hardly any repeats, and the number of each among them."""
-        if not (longest := self.lengths.max(initial=0)):
+        if not self.lengths.any():
             return [""], self.lengths
-        every = np.ndarray(len(self._buffer) - WORD + 1, "<u8", self._buffer, strides=1)  # the word from each place
-        words = [
-            every[self._start + offset] & _MASKS.take(self.lengths - offset, mode="clip")
-            for offset in range(0, min(longest, COMPARED), WORD)
-        ]
+        words = first_words(words_of(self._buffer), self._start, self.lengths)
         mixed = words[0]
         for word in words[1:]:
             mixed = mixed * _MIXER + word
