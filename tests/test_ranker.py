@@ -149,6 +149,8 @@ def test_a_users_own_column_is_used(lab, patient, tmp_path):
     after = Prioritizer(tmp_path / "model", own_features=own_features).rank(patient)
     assert next(v.score for v in after.variants if v.candidate.key in marked) > 3 * runner_up.score
     assert not after.warnings
+    with_gaps = Prioritizer(tmp_path / "model", own_features=lambda g: {"our assay": [None] * len(g.candidates)})
+    assert [v.score for v in with_gaps.rank(patient).variants] == [v.score for v in before.variants]
 
 
 def test_a_model_outlives_its_features(fitted, patient, tmp_path, monkeypatch):

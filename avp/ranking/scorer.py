@@ -64,6 +64,9 @@ class Scorer:
             name: columns[name] if name in columns else np.full(rows, each.missing, np.float32)
             for name, each in self.inputs.items()
         }
+        for name, each in self.inputs.items():
+            if each.version is None:  # only a user's own column can have gaps, which fitting fills in the same way
+                known[name] = np.where(np.isnan(known[name]), np.float32(each.missing), known[name])
         known |= evidence_sums(self.terms, known)
         known["learner"] = self.learner(np.array([known[name] for name in self.selected], np.float32).T)
         return self.score(known)
