@@ -23,8 +23,7 @@ class EntryTable:
         self._written = alleles.records.lines.entries(layout.key)
         heads = self._written.heads
         annotation = alleles.last_of(self._written.line[heads])
-        first, counts = np.append(heads, 0)[annotation], np.append(np.diff(heads, append=len(self._written.line)), 0)
-        counts = counts[annotation]
+        first, counts = (np.append(each, 0)[annotation] for each in (heads, self._written.counts))  # 0 without one
         self._read: list[list[str]] = []
         self.flags: dict[int, tuple[str, ...]] = {}
         unclear = self._unclear(alleles, annotation, first)
@@ -54,6 +53,7 @@ class EntryTable:
         return self._records.texts(self._written.column(cell))
 
     def _unclear(self, alleles: Alleles, annotation: np.ndarray, first: np.ndarray) -> np.ndarray:
+        """The alleles whose entries may be missing, misfit or another allele's."""
         layout, written = self._layout, self._written
         if layout.map.style not in ("columns", "haplotypes") or not len(written.line):
             return np.ones(len(alleles), bool)

@@ -36,7 +36,8 @@ class GeneEntries:
         rows = np.flatnonzero(severity >= 0)
         severity = severity[rows]
         symbols, numbers = self._symbols(rows, _INTERGENIC[severity])
-        _, first, group, sizes = np.unique((table.allele[rows] << 32) + numbers, True, True, True)
+        pairs = (table.allele[rows] << 32) + numbers  # one number for an allele and a gene
+        _, first, group, sizes = np.unique(pairs, return_index=True, return_inverse=True, return_counts=True)
         mane, canonical = self._standing(rows, sizes[group] > 1)
         non_coding = ~canonical & ~self._column("biotype", rows).among(CODING_BIOTYPES)
 

@@ -46,7 +46,8 @@ class Windows:
     def stretches(self, scores: np.ndarray, least: float) -> Iterator[slice]:
         """The stretches, each on one chromosome, whose scores add up to `least` or more."""
         edges = np.flatnonzero(np.diff(self.chrom, prepend=-1, append=-1)).tolist()
-        pending = list(pairwise(edges)) if _gains(scores)[1].max() > least - 1 else []  # most genomes have none
+        # Most genomes have none, which one sum over all shows. The 1 is room for its rounding.
+        pending = list(pairwise(edges)) if _gains(scores)[1].max() > least - 1 else []
         while pending:
             left, right = pending.pop()
             sums, gains = _gains(scores[left:right])

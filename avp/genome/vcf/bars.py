@@ -22,7 +22,7 @@ class Bars:
 
     def __init__(self, text: np.ndarray) -> None:
         self._words = np.zeros(len(text) // 64 + 3, "<u8")
-        self._words[-1] = 1
+        self._words[-1] = 1  # the bar past the end
         self._bytes = self._words.view(np.uint8)
         for at, piece in pieces(text):
             self._bytes[at // 8 :][: (len(piece) + 7) // 8] = np.packbits(piece == BAR, bitorder="little")

@@ -34,6 +34,7 @@ class Part(NamedTuple):
             raw.seek(self.start)
             own = raw.read(self.end - self.start)
             last_line = self._text(raw).readline(longest)
+            # As one more gzip member, the rest of the last line is read in one stream with the part's own.
             text = self._text(io.BytesIO(own + (igzip.compress(last_line, 0) if self.compressed else last_line)))
             if self.start:
                 text.readline(longest)

@@ -51,7 +51,6 @@ class Lines:
             self._edges = self._marks.take(self._tabs).T.copy()  # where each column ends, on each line
             self.ends = self._edges[-1] + 1
             self.starts = np.concatenate(([0], self.ends[:-1]))
-            self._bars: Bars | None = None
             self._by_initial: dict[int, np.ndarray] = {}  # the borders that each letter follows
             self._columns = {CHROM: Spans(self._lines, self.starts, self._edges[CHROM])}
 
@@ -170,6 +169,10 @@ class Lines:
     def values(self, key: str) -> Spans:
         return self._items(key)[0]
 
+    @cached_property
+    def _bars(self) -> Bars:
+        return Bars(self.bytes)
+
     def entries(self, key: str) -> EntrySpans:
         """The comma-separated entries of an annotation such as CSQ."""
         (line, start, _), items = self._items(key)
@@ -179,7 +182,6 @@ class Lines:
         heads, before = count.cumsum() - count, ranges(first, count)
         starts = self._marks.take(before) + 1
         starts[heads] = start
-        self._bars = self._bars or Bars(self.bytes)
         return EntrySpans(Spans(line.repeat(count), starts, self._marks[1:].take(before)), heads, count, self._bars)
 
 
