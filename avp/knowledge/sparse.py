@@ -20,7 +20,8 @@ class SparseRows:
         """For each column, the weighted sum of its values in these rows."""
         weights, whole_rows = weights.astype(np.float32), self._whole_row.take(rows)
         is_whole = whole_rows >= 0
-        total = np.dot(weights[is_whole], self._whole.take(whole_rows[is_whole], axis=0))
+        # Not `@`, after which BLAS's threads would spin.
+        total = np.einsum("i,ij->j", weights[is_whole], self._whole.take(whole_rows[is_whole], axis=0))
         if len(rows := rows[~is_whole]):
             first, last = self.columns.starts.take(rows), self.columns.starts[1:].take(rows)
             spans = list(map(slice, first.tolist(), last.tolist()))

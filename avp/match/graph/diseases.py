@@ -6,7 +6,7 @@ import numpy as np
 
 from avp.knowledge import Knowledge
 from avp.knowledge.store import Arrays
-from avp.match.graph.patients import PatientEncoder, Terms, unit
+from avp.match.graph.patients import PatientEncoder, Terms, nearness, unit
 from avp.match.graph.weights import CARD, SHIPPED
 
 SHARPNESS = 5  # a unit that keeps the fitted weight of a cosine near 1
@@ -32,4 +32,4 @@ class DiseaseEmbeddings:
         return self.closeness_to(self._encoder.embed(terms))
 
     def closeness_to(self, point: np.ndarray) -> np.ndarray:
-        return self._embeddings @ point
+        return nearness(self._embeddings, point)

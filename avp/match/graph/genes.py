@@ -16,7 +16,7 @@ from avp.knowledge import Knowledge
 from avp.knowledge.store import Arrays
 from avp.match.graph.network import trained_genes
 from avp.match.graph.paths import Paths
-from avp.match.graph.patients import PatientEncoder, Terms
+from avp.match.graph.patients import PatientEncoder, Terms, nearness
 from avp.match.graph.propagation import Listeners, Propagation, Seeds
 from avp.match.graph.weights import CARD, SHIPPED, read_weights
 
@@ -100,7 +100,7 @@ def _key(terms: Terms) -> tuple[int, ...]:
 
 def embedding_scores(genes: Arrays, patient: np.ndarray) -> np.ndarray:
     scores = np.zeros(len(genes["log_prior"]), np.float32)
-    scores[genes["embedded"]] = genes["embeddings"] @ patient + genes["offsets"]
+    scores[genes["embedded"]] = nearness(genes["embeddings"], patient) + genes["offsets"]
     return scores
 
 

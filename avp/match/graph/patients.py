@@ -15,6 +15,11 @@ from avp.match.graph.weights import CARD, SHIPPED, read_weights
 Terms = Sequence[int] | np.ndarray
 
 
+def nearness(embeddings: np.ndarray, point: np.ndarray) -> np.ndarray:
+    """As `@`, after which BLAS's threads would spin for as long as a ranking takes."""
+    return np.einsum("ij,j->i", embeddings, point)
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.linalg.norm(vectors, axis=-1, keepdims=True).clip(1e-9)
 
