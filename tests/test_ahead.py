@@ -31,11 +31,8 @@ def test_work_that_fails_is_left_to_the_caller(work):
     assert printed(f"with done_ahead(lambda: {work}) as result: print(result())") == "None"
 
 
-def test_nothing_is_forked_beside_another_thread():
-    code = """import threading
-threading.Thread(target=time.sleep, args=[100], daemon=True).start()
-with done_ahead(os.getpid) as result: print(result())"""
-    assert printed(code) == "None"
+def test_nothing_is_forked_once_numpy_is_loaded():
+    assert printed("import numpy\nwith done_ahead(os.getpid) as result: print(result())") == "None"
 
 
 def test_work_that_is_no_longer_wanted_is_stopped():

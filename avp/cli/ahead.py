@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from typing import TypeVar
 
@@ -26,7 +27,7 @@ def done_ahead(work: Callable[[], Result]) -> Iterator[Callable[[], Result | Non
         return None
 
     with contextlib.ExitStack() as stack:
-        if cores_to_fork() > 1:
+        if "numpy" not in sys.modules and cores_to_fork() > 1:  # or its imports are done already
             with contextlib.suppress(OSError):
                 results = stack.enter_context(forked(map(operator.call, [work])))
         yield result

@@ -24,15 +24,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    from avp import report
-
-    ending, case = report.check_output(args.output), options.case_from(args)
-    if beside := report.structural_path(args.output, case):
-        check_replaceable(beside)
+    case = options.case_from(args)
     with _note_read_ahead(case, args.extractor) as phenotype:
         import avp.genome.reader  # noqa: F401
+        from avp import report
         from avp.ranking.onnx_learner import import_runtime
 
+        ending = report.check_output(args.output)
+        if beside := report.structural_path(args.output, case):
+            check_replaceable(beside)
         prioritizer = options.prioritizer(args)
         import_runtime()  # this and the reader are loaded now, rather than after a wait for the note
         ranking = prioritizer.rank(case, options.explained(ending, args.top), phenotype())
@@ -44,14 +44,13 @@ def run(args: argparse.Namespace) -> None:
 
 def _note_read_ahead(case: Case, extractor: str) -> AbstractContextManager[Callable[[], Phenotype | None]]:
     """The note reader takes as long to start as all the rest. A stream is left alone, as it can be read only once."""
-    from avp.knowledge import load_knowledge
 
     def read() -> Phenotype:
+        from avp.knowledge import load_knowledge
         from avp.match.profile import patient_phenotype
 
-        return patient_phenotype(case, knowledge, extractor)
+        return patient_phenotype(case, load_knowledge(), extractor)
 
     if not case.notes or any(map(is_stream, filter(None, (case.notes, case.phenopacket)))):
         return nullcontext(lambda: None)
-    knowledge = load_knowledge()  # once for both processes
     return done_ahead(read)
