@@ -151,15 +151,10 @@ class Prioritizer:
             return_freed()
 
     def rank_genes(
-        self,
-        phenotype: Phenotype,
-        candidates: Iterable[str] = (),
-        name: str = "patient",
-        explain: int = 20,
-        match: GeneMatch | None = None,
+        self, phenotype: Phenotype, candidates: Iterable[str] = (), name: str = "patient", explain: int = 20
     ) -> GeneRanking:
         """Every protein-coding or disease gene, or just the candidates, by phenotype alone."""
-        table, match = self.knowledge.genes, match or self.matcher.match(phenotype)
+        table, match = self.knowledge.genes, self.matcher.match(phenotype)
         if not match.informative:
             why = "No finding was given or found, so no gene is ranked. Give findings as HPO ids or in a note."
             return GeneRanking(name, [], phenotype, self.versions, [why])

@@ -8,6 +8,7 @@ from avp.genome.annotations.annovar import annovar_entries
 from avp.genome.annotations.entries import Entries
 from avp.genome.annotations.field_maps import Layout
 from avp.genome.vcf.alleles import Alleles
+from avp.genome.vcf.spans import ranges
 from avp.genome.vcf.texts import Texts
 from avp.genome.vcf.values import MISSING
 
@@ -39,7 +40,7 @@ class EntryTable:
                 self.flags[place] = flags
         self.allele = np.repeat(np.arange(len(alleles)), counts)
         self._read_rows = np.flatnonzero(unclear[self.allele])
-        self._source = np.arange(len(self.allele)) + (first + counts - counts.cumsum())[self.allele]
+        self._source = ranges(first, counts)
         self._source[self._read_rows] = -1
         self.consequences = self.column(layout.described["consequence"])
 

@@ -53,7 +53,7 @@ class FileFilter:
             flagged = joins.flagged.positions if joins else None
             self.fast_path = FastPath(layout, self.filter, self.zones, flagged, context.query)
         self.result = FilteredFile(has_frequencies=has_frequencies)
-        self._annotated, self._packing = SharedFlag(), SharedFlag()
+        self._annotated = SharedFlag()
         self._waiting = WaitingRecords(self.result, self.filter)
 
     def run(self) -> FilteredFile:
@@ -65,8 +65,6 @@ class FileFilter:
             for line, record in parsed.judge(alleles, self.all_structural):
                 self._waiting.add(line, record)
             self._waiting.end_block()
-            if self._waiting.packing:
-                self._packing.set()
             if len(result.kept) >= min(SURE_TO_TELL, most) and self._promise_is_empty():
                 break
             if self.annotator and self.annotator.entries.misfits > MOST_MISFITS:
@@ -116,7 +114,7 @@ class FileFilter:
         block.snv_calls = [snvs]
         block.haplotypes = neighbours_haplotypes(snvs, snv_lines, lines, self.samples[0], self.zones)
         if self.fast_path and self._annotated:
-            self.fast_path.decide(calls, block, packing=bool(self._packing))
+            self.fast_path.decide(calls, block, packing=bool(self._waiting.packing))
         return block
 
     def _promise_is_empty(self) -> bool:

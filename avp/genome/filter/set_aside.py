@@ -11,6 +11,7 @@ from avp.genome.annotations.joins import Joins
 from avp.genome.filter import rules
 from avp.genome.filter.results import MOST_DEEP_INTRONIC, FilteredFile, PackedBlock
 from avp.genome.vcf.packed import pack
+from avp.genome.vcf.workers import SharedFlag
 from avp.records.genome import Candidate, SetAside
 
 
@@ -21,14 +22,15 @@ class WaitingRecords:
         self._result, self._filter = result, filter
         self._most = math.inf if filter.suspects else MOST_DEEP_INTRONIC
         self._to_pack: list[tuple[str, list[Candidate]]] = []
-        self.packing = False
+        self.packing = SharedFlag()  # the processes that scan the file ask it too
 
     def add(self, line: str, record: SetAside) -> None:
         if self.packing:
             self._to_pack.append((line, record.candidates))
         else:
             self._result.deep_intronic.append(record)
-            self.packing = len(self._result.deep_intronic) > self._most
+            if len(self._result.deep_intronic) > self._most:
+                self.packing.set()
 
     def end_block(self) -> None:
         records, self._to_pack = self._to_pack, []

@@ -90,8 +90,7 @@ class Alleles:
     def with_others(self) -> Alleles:
         """Every allele of the records whose first alleles these are."""
         counts = self.records.allele_count[self.record]
-        before = np.repeat(counts.cumsum() - counts, counts)
-        return Alleles(self.records, np.repeat(self.record, counts), np.arange(1, len(before) + 1) - before)
+        return Alleles(self.records, np.repeat(self.record, counts), spans.ranges(self.number, counts))
 
     def batches(self) -> Iterator[Alleles]:
         """Each allele may get a copy of its record's annotation, so a long record's many are taken a few at a time."""
